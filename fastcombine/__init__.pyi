@@ -1,0 +1,1 @@
+from ._engine.config import config_context as config_context

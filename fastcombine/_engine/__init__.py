@@ -1,0 +1,1 @@
+"""Compiles kernels for either backend and runs them over spans of rows."""

@@ -1,0 +1,232 @@
+"""Writes the kernels out as a Cython module. `setup.py` runs this when the package is built."""
+
+import ast
+import importlib
+import inspect
+import math
+import pkgutil
+import textwrap
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any, get_args, get_origin
+
+from .. import _kernels
+from .._kernels import language
+from .._kernels.language import Kernel, Layout
+from . import signature
+from .signature import fields_of, is_record, kind_of
+
+# Cython gives mixed arithmetic the type of its widest operand, so vectors pose as the widest.
+PRELUDE = """\
+# cython: language_level=3, infer_types=True, cdivision=True, cpow=True, auto_pickle=False
+cimport cython
+from libc.math cimport INFINITY, exp, fabs as abs, log, sqrt
+from libc.stdint cimport int32_t, int64_t
+
+cdef extern from "simd.h" nogil:
+    ctypedef {real} real
+    ctypedef long double vec
+    ctypedef long double wide
+    int64_t claim_span(int64_t *)
+    double as_double(int64_t)
+    bint has_avx2()
+    real *lanes_of(vec *)
+{primitives}
+
+HAS_AVX2 = has_avx2()
+"""
+
+ENTRY = """\
+cdef int64_t enter_{name}(int64_t *frame, int64_t worker) noexcept nogil:
+{declarations}
+    while True:
+        span = claim_span(&frame[{s.NEXT_SPAN}])
+        start = frame[{s.FIRST_ROW}] + span * frame[{s.SPAN_ROWS}]
+        stop = min(start + frame[{s.SPAN_ROWS}], frame[{s.LAST_ROW}])
+        if start >= stop:
+            return {s.DONE}LL
+{unpacking}
+        reached = {function}(start, stop, {arguments})
+        if reached < stop:
+            return reached
+
+{name} = <size_t> &enter_{name}
+"""
+
+ITEMS = {"int": "int64_t", "code": "int32_t", "real": "real", "double": "double", "vec": "vec"}
+SCALARS = {int: "int64_t", float: "double", bool: "int64_t", None: "void", language.Vec: "vec"}
+COMPARISONS = ("Lt", "LtE", "Gt", "GtE", "Eq")
+
+
+def cython_source(precision: str) -> str:
+    """One module with every kernel, each exported as the address of its entry point."""
+    for module in pkgutil.iter_modules(_kernels.__path__):
+        importlib.import_module(f"{_kernels.__name__}.{module.name}")
+    functions: dict[Any, None] = {}
+    for kernel in language.KERNELS:
+        collect(kernel, functions)
+    structs: dict[str, str] = {}
+    for function in functions:
+        for kind in fields_of(function).values():
+            declare(kind, structs)
+    real = "float" if precision == "float32" else "double"
+    return "\n".join(
+        [
+            PRELUDE.format(real=real, primitives="\n".join(declare_primitives())),
+            *structs.values(),
+            *(translate(function, signature.LANES[precision]) for function in functions),
+            *map(entry_point, language.KERNELS),
+        ]
+    )
+
+
+def collect(function: Any, found: dict[Any, None]) -> None:
+    """Add a function after the helpers that it calls."""
+    for value in signature.globals_used(function).values():
+        if isinstance(value, FunctionType) and not signature.is_primitive(value):
+            collect(value, found)
+    found[function] = None
+
+
+def c_name(owner: Any) -> str:
+    return f"{owner.__module__.rpartition('.')[2]}_{owner.__name__}"
+
+
+def c_type(kind: Any) -> str:
+    if isinstance(kind, Layout):
+        return f"{kind.item}_array{kind.ndim}"
+    if get_origin(kind) is tuple:
+        return f"({', '.join(c_type(kind_of(item)) for item in get_args(kind))})"
+    return c_name(kind) if is_record(kind) else SCALARS.get(kind, "wide")
+
+
+def declare(kind: Any, structs: dict[str, str]) -> None:
+    if isinstance(kind, Layout):
+        members = [f"{ITEMS[kind.item]} *data", f"int64_t shape[{kind.ndim}]"]
+    elif is_record(kind):
+        for field in fields_of(kind).values():
+            declare(field, structs)
+        members = [f"{c_type(field)} {name}" for name, field in fields_of(kind).items()]
+    else:
+        return
+    lines = "".join(f"    {member}\n" for member in members)
+    structs[c_type(kind)] = f"ctypedef struct {c_type(kind)}:\n{lines}"
+
+
+def declare_primitives() -> Iterator[str]:
+    for name, function in vars(language).items():
+        if signature.is_primitive(function) and name not in ("kernel", "primitive"):
+            yield f"    {c_type(kind_of(function.__annotations__['return']))} {name}(...)"
+    for comparison in COMPARISONS:
+        yield f"    vec mask_{comparison}(...)"
+
+
+def translate(function: Any, lanes: int) -> str:
+    tree = ast.parse(inspect.getsource(function)).body[0]
+    assert isinstance(tree, ast.FunctionDef)
+    rewriter = Rewriter(function, lanes)
+    statements = tree.body[1:] if ast.get_docstring(tree) else tree.body
+    module = ast.fix_missing_locations(rewriter.visit(ast.Module(statements, [])))
+    parameters = ", ".join(f"{c_type(kind)} {name}" for name, kind in fields_of(function).items())
+    result = c_type(kind_of(function.__annotations__["return"]))
+    # Python has no spelling for Cython's address operator, so `~` stands in until here.
+    body = textwrap.indent(ast.unparse(module).replace("~", "&"), "    ")
+    return f"cdef inline {result} {c_name(function)}({parameters}) noexcept nogil:\n{body}\n"
+
+
+def expression(source: str) -> ast.expr:
+    return ast.parse(source, mode="eval").body
+
+
+class Rewriter(ast.NodeTransformer):
+    """Inlines constants, and spells out what Cython lacks: indexing, masks and variable steps."""
+
+    def __init__(self, function: Any, lanes: int) -> None:
+        self.scope = signature.globals_used(function) | {"LANES": lanes}
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        value = self.scope.get(node.id)
+        if isinstance(value, FunctionType) and not signature.is_primitive(value):
+            return ast.Name(c_name(value), node.ctx)
+        if isinstance(value, int | float) and math.isfinite(value):
+            return expression(repr(value))
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        # Left alone, a variable that holds a comparison would be inferred to be a Python bool.
+        return expression(f"cython.cast(int64_t, {ast.unparse(self.generic_visit(node))})")
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.value, ast.Attribute) and node.value.attr == "shape":
+            return node
+        return expression(f"{ast.unparse(node.value)}.data[{self.offset(node.value, node.slice)}]")
+
+    def offset(self, array: ast.expr, index: ast.expr) -> str:
+        first, *others = map(ast.unparse, index.elts if isinstance(index, ast.Tuple) else [index])
+        for axis, other in enumerate(others, start=1):
+            first = f"({first}) * {ast.unparse(array)}.shape[{axis}] + ({other})"
+        return first
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        name = ast.unparse(node.func)
+        called = self.scope.get(name)
+        if name == "where":
+            test = node.args[0]
+            assert isinstance(test, ast.Compare)
+            mask = ast.Name(f"mask_{type(test.ops[0]).__name__}")
+            node.args[0] = ast.Call(mask, [test.left, test.comparators[0]], [])
+        self.generic_visit(node)
+        if name == "int":
+            return expression(f"cython.cast(int64_t, {ast.unparse(node.args[0])})")
+        if signature.is_primitive(called) and "index" in fields_of(called):
+            node.args[:2] = [self.pointer(name, node.args[0], node.args[1])]
+        return node
+
+    def pointer(self, primitive: str, array: ast.expr, index: ast.expr) -> ast.expr:
+        data = f"{ast.unparse(array)}.data"
+        if "lane" not in primitive:
+            return expression(f"~{data}[{self.offset(array, index)}]")
+        assert isinstance(index, ast.Tuple)
+        vector = self.offset(array, ast.Tuple(index.elts[:-1]))
+        return expression(f"lanes_of(~{data}[{vector}]) + ({ast.unparse(index.elts[-1])})")
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        self.generic_visit(node)
+        assert isinstance(node.iter, ast.Call)
+        bounds = [f"({ast.unparse(bound)})" for bound in node.iter.args]
+        if len(bounds) == 3 and any(isinstance(n, ast.Name) for n in ast.walk(node.iter.args[2])):
+            (start, stop, step), target = bounds, ast.unparse(node.target)
+            node.body[:0] = ast.parse(f"{target} = {start} + {target}_turn * {step}").body
+            node.target = ast.Name(f"{target}_turn")
+            node.iter = expression(f"range(({stop} - {start} + {step} - 1) // {step})")
+        return node
+
+
+def entry_point(kernel: Kernel) -> str:
+    parameters = list(fields_of(kernel).items())[2:]
+    positions = iter(range(signature.HEADER_WORDS, signature.DONE))
+
+    def word() -> str:
+        return f"frame[{next(positions)}]"
+
+    def unpack(name: str, kind: Any) -> Iterator[str]:
+        if is_record(kind):
+            for field, field_kind in fields_of(kind).items():
+                yield from unpack(f"{name}.{field}", field_kind)
+        elif isinstance(kind, Layout):
+            address = f"{word()} + {word()} * worker + {word()} * span"
+            yield f"{name}.data = <{ITEMS[kind.item]} *> ({address})"
+            yield from (f"{name}.shape[{axis}] = {word()}" for axis in range(kind.ndim))
+        else:
+            yield f"{name} = as_double({word()})" if kind is float else f"{name} = {word()}"
+
+    lines = [line for name, kind in parameters for line in unpack(f"arg_{name}", kind)]
+    return ENTRY.format(
+        s=signature,
+        name=kernel.__name__,
+        function=c_name(kernel),
+        declarations="\n".join(f"    cdef {c_type(kind)} arg_{name}" for name, kind in parameters),
+        unpacking=textwrap.indent("\n".join(lines), " " * 8),
+        arguments=", ".join(f"arg_{name}" for name, _ in parameters),
+    )

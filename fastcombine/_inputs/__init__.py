@@ -1,0 +1,1 @@
+"""Turns any accepted input into checked blocks of rows."""

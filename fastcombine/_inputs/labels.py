@@ -1,0 +1,141 @@
+"""Finds the classes among labels, and turns labels into class indices."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine.launch import run
+from .._kernels.lookup import HASH_FACTOR, HASH_SHIFT, look_up
+from .arrays import dtype_of, library_of, read_rows, slice_rows
+
+UNKNOWN = -1
+PART_SIZE = 2**20
+MAX_CLASSES = 2**16
+FEW_LABELS = 4096  # below this, a binary search beats building a table
+
+
+def is_missing(label: Any) -> bool:
+    return label is None or (label != label) is not False
+
+
+def sort_labels(labels: Iterable[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
+    """The distinct labels that are not missing, sorted."""
+    distinct = {label.item() if isinstance(label, np.generic) else label for label in labels}
+    try:
+        ordered = sorted(label for label in distinct if not is_missing(label))
+    except TypeError:
+        kinds = sorted({type(label).__name__ for label in distinct if not is_missing(label)})
+        raise ValueError(f"The labels mix types: {' and '.join(kinds)}.") from None
+    if odd := [x for x in ordered if isinstance(x, float) and not x.is_integer()]:
+        raise ValueError(
+            f"Unknown label type: continuous. {odd[0]} is not a class label; for a numeric target "
+            "use a regressor."
+        )
+    if len(ordered) > MAX_CLASSES:
+        raise ValueError(f"There are more than {MAX_CLASSES} distinct labels.")
+    keeps_type = dtype is not None and (dtype.kind != "O" or isinstance(min(ordered, default=0), str))
+    return np.array(ordered, dtype if keeps_type else None)
+
+
+def unite(*labels: NDArray[Any]) -> NDArray[Any]:
+    dtypes = {part.dtype for part in labels}
+    return sort_labels(chain(*labels), dtypes.pop() if len(dtypes) == 1 else None)
+
+
+def distinct_labels(source: Any) -> NDArray[Any]:
+    """The sorted labels in a source of any shape."""
+    dtype = dtype_of(source)
+    if library_of(source) in ("pandas", "polars"):
+        return sort_labels(list(source.unique()), dtype)
+    found = sort_labels([], dtype)
+    step = max(1, PART_SIZE // max(1, int(np.prod(source.shape[1:]))))
+    for start in range(0, source.shape[0], step):
+        part = read_rows(source, slice(start, start + step)).ravel("K")
+        # A sample finds nearly every class, and checking the rest is quicker than sorting it.
+        stride = len(part) // 1024 + 1
+        found = sort_labels([*found, *set(part[::stride].tolist())], dtype)
+        if stride > 1 and not is_range_of(part, found):
+            others = part[encode(part, found) == UNKNOWN] if len(found) else part
+            found = sort_labels([*found, *set(others.tolist())], dtype)
+    return found
+
+
+def is_range_of(labels: NDArray[Any], classes: NDArray[Any]) -> bool:
+    """Whether the classes are consecutive integers that cover the labels."""
+    if labels.dtype.kind not in "iub" or classes.dtype.kind not in "iub" or not classes.size:
+        return False
+    low, high = int(classes[0]), int(classes[-1])
+    if high - low != len(classes) - 1 or max(-low, high) > 2**24:
+        return False
+    return labels.size == 0 or bool(low <= labels.min() and labels.max() <= high)
+
+
+def encode_rows(source: Any, rows: slice, classes: NDArray[Any]) -> NDArray[np.float32]:
+    """Encode some rows. A data frame's own library does it without making Python strings."""
+    if library_of(source) == "pandas":
+        codes, labels = slice_rows(source, rows).factorize()
+        return np.append(encode(np.asarray(labels), classes), np.float32(np.nan))[codes]
+    if library_of(source) == "polars" and dtype_of(source).kind == "O":
+        part = source[rows]
+        labels = part.unique().drop_nulls()
+        codes = encode(labels.to_numpy(), classes)
+        return np.asarray(part.replace_strict(labels, codes, default=None), np.float32)
+    return encode(read_rows(source, rows), classes)
+
+
+def encode(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float32]:
+    """Each label's class index as a float: NaN if it is missing, `UNKNOWN` if it is no class."""
+    if is_range_of(labels, classes):
+        codes = labels.astype(np.float32)
+        return np.subtract(codes, int(classes[0]), out=codes) if classes[0] else codes
+    if labels.ndim == 2 and labels.flags.f_contiguous and not labels.flags.c_contiguous:
+        return encode(labels.T, classes).T
+    search: Callable[[NDArray[Any], NDArray[Any]], NDArray[np.float32]] = search_objects
+    if labels.size > FEW_LABELS and labels.dtype.kind not in "OT":
+        search = search_bytes
+    elif labels.dtype.kind == classes.dtype.kind and labels.dtype.kind in "iuSU":
+        search = search_sorted
+    return search(labels.ravel(), classes).reshape(labels.shape)
+
+
+def search_sorted(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float32]:
+    nearest = np.minimum(np.searchsorted(classes, labels), len(classes) - 1)
+    return np.where(classes[nearest] == labels, nearest, UNKNOWN).astype(np.float32)
+
+
+def search_objects(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float32]:
+    index = {label: code for code, label in enumerate(classes.tolist())}
+    values = labels.tolist()
+    codes = np.fromiter(map(index.get, values, repeat(UNKNOWN)), np.float32, len(values))
+    unknown = np.flatnonzero(codes == UNKNOWN)
+    codes[unknown[[is_missing(values[at]) for at in unknown]]] = np.nan
+    return codes
+
+
+def search_bytes(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float32]:
+    """Match fixed-width labels by their bytes, in a hash table of a sample of them."""
+    if labels.itemsize % 4:
+        wider = f"S{-(-labels.itemsize // 4) * 4}" if labels.dtype.kind == "S" else np.float32
+        labels = labels.astype(wider)
+    keys = np.unique(labels[:: max(1, len(labels) // (1024 + 16 * len(classes)))])
+    key_words = keys.view(np.int32).reshape(len(keys), -1)
+    slots = np.full(4 << len(keys).bit_length(), -1, np.int64)
+    hashes = np.zeros(len(keys), np.int64)
+    for word in key_words.T:
+        hashes = (hashes + word) * HASH_FACTOR
+    for key, slot in enumerate(((hashes >> HASH_SHIFT) % len(slots)).tolist()):
+        while slots[slot] >= 0:
+            slot = (slot + 1) % len(slots)
+        slots[slot] = key
+
+    words = labels.view(np.int32).reshape(len(labels), -1)
+    codes = np.empty(len(labels), np.float32)
+    key_codes = search_objects(keys, classes)
+    row_cost = 8 + 8 * words.shape[1]
+    run(look_up, "float32", len(labels), row_cost, words, key_words, key_codes, slots, codes)
+    unsampled = np.flatnonzero(codes == UNKNOWN)
+    codes[unsampled] = search_objects(labels[unsampled], classes)
+    return codes

@@ -1,0 +1,38 @@
+"""A progress bar that follows the blocks of rows as they are read."""
+
+import contextlib
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import Any
+
+_bar: ContextVar[Any] = ContextVar("progress_bar", default=None)
+NO_BAR = contextlib.nullcontext()
+
+
+def track(enabled: bool, description: str) -> contextlib.AbstractContextManager[None]:
+    return show_bar(description) if enabled and _bar.get() is None else NO_BAR
+
+
+@contextlib.contextmanager
+def show_bar(description: str) -> Iterator[None]:
+    from tqdm.auto import tqdm
+
+    with tqdm(desc=description, unit=" rows", unit_scale=True) as bar:
+        bar.n_passes = 0
+        token = _bar.set(bar)
+        try:
+            yield
+        finally:
+            _bar.reset(token)
+
+
+def begin_pass(n_rows: int | None) -> None:
+    if (bar := _bar.get()) is not None:
+        bar.n_passes += 1
+        bar.set_postfix_str(f"pass {bar.n_passes}", refresh=False)
+        bar.reset(total=n_rows)
+
+
+def advance(n_rows: int) -> None:
+    if (bar := _bar.get()) is not None:
+        bar.update(n_rows)

@@ -1,0 +1,74 @@
+"""The weighted sum of the members' outputs, with one set of weights for each class."""
+
+from .language import LANES, Reals, Reals2, kernel, splat, total, where
+from .output import Output, emit
+from .tile import GAPS, REFUSED, Rows, count_groups, load_tile, tile_rows
+
+
+@kernel
+def blend(
+    start: int,
+    stop: int,
+    rows: Rows,
+    out: Output,
+    weights: Reals2,
+    intercept: Reals,
+    anchor: int,
+    anchor_weight: float,
+) -> int:
+    """`weights` is (class, member).
+
+    Regressors' outputs are summed as differences from the member `anchor`, which then counts
+    with `anchor_weight`, so large weights of both signs cost no precision.
+    """
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        state = load_tile(rows, first, count)
+        if state == REFUSED:
+            return first
+        for group in range(count_groups(count)):
+            if rows.n_classes == 1:
+                blend_numbers(rows, out, group, weights, anchor, anchor_weight)
+            else:
+                blend_profiles(rows, out, group, weights)
+            if state == GAPS and not renormalise(rows, out, group, weights):
+                return first + group * LANES
+            for label in range(rows.n_classes):
+                out.scores[group, label] += intercept[label]
+        emit(out, first, count)
+    return stop
+
+
+def blend_numbers(
+    rows: Rows, out: Output, group: int, weights: Reals2, anchor: int, anchor_weight: float
+) -> None:
+    base = rows.tile[group, anchor]
+    offset = splat(0)
+    for member in range(rows.n_members):
+        offset += (rows.tile[group, member] - base) * weights[0, member]
+    out.scores[group, 0] = base * splat(anchor_weight) + offset
+
+
+def blend_profiles(rows: Rows, out: Output, group: int, weights: Reals2) -> None:
+    """Two classes at a time, which halves the loop's overhead."""
+    for pair in range(0, rows.n_classes, 2):
+        label = min(pair, rows.n_classes - 2)
+        left = right = splat(0)
+        for member in range(rows.n_members):
+            cell = member * rows.n_classes + label
+            left += rows.tile[group, cell] * weights[label, member]
+            right += rows.tile[group, cell + 1] * weights[label + 1, member]
+        out.scores[group, label], out.scores[group, label + 1] = left, right
+
+
+def renormalise(rows: Rows, out: Output, group: int, weights: Reals2) -> bool:
+    """Rescale to the weight of the members that are present; false if a row has none."""
+    zero = splat(0)
+    any_mass = zero
+    for label in range(rows.n_classes):
+        mass = zero
+        for member in range(rows.n_members):
+            mass += rows.present[group, member] * weights[label, member]
+        out.scores[group, label] = where(mass > zero, out.scores[group, label] / mass, zero)
+        any_mass += mass
+    return total(where(any_mass > zero, zero, splat(1))) == 0

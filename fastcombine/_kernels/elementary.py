@@ -1,0 +1,44 @@
+"""The logarithm and the exponential of a vector, to within a few units in the last place."""
+
+from .language import LANES, Vec, binary_exponent, maximum, minimum, power_of_two, splat, where
+
+# ln 2 in two parts; the first has few bits, so its product with an exponent is exact.
+LN2_HIGH = 0.693359375
+LN2_LOW = -2.1219444005469058e-4
+LOG2_E = 1.4426950408889634
+SQRT_2 = 1.4142135623730951
+FLOAT32_TINY = 1.1754943508222875e-38
+FLOAT64_TINY = 2.2250738585072014e-308
+
+
+def smallest_real() -> Vec:
+    return splat(FLOAT32_TINY if LANES == 8 else FLOAT64_TINY)
+
+
+def logarithm(x: Vec) -> Vec:
+    """ln x, where x counts as no less than the smallest normal number."""
+    x = maximum(x, smallest_real())
+    exponent = minimum(binary_exponent(x * splat(SQRT_2)), splat(126 if LANES == 8 else 1022))
+    mantissa = x * power_of_two(splat(0) - exponent)
+    # ln m = 2 artanh((m - 1) / (m + 1)), whose series is quick for m near 1.
+    ratio = (mantissa - 1.0) / (mantissa + 1.0)
+    square = ratio * ratio
+    n_terms = 4 if LANES == 8 else 10
+    series = splat(2.0 / (2 * n_terms - 1))
+    for term in range(n_terms - 2, -1, -1):
+        series = series * square + splat(2.0 / (2 * term + 1))
+    return exponent * splat(LN2_HIGH + LN2_LOW) + ratio * series
+
+
+def exponential(x: Vec) -> Vec:
+    """e ** x, with 0 for results below the normal range."""
+    floor = splat(-87 if LANES == 8 else -708)
+    clamped = minimum(maximum(x, floor), splat(88.72 if LANES == 8 else 709.78))
+    rounder = splat(1.5 * 2.0**23 if LANES == 8 else 1.5 * 2.0**52)
+    exponent = (clamped * splat(LOG2_E) + rounder) - rounder
+    exponent = minimum(exponent, splat(127 if LANES == 8 else 1023))
+    rest = clamped - exponent * splat(LN2_HIGH) - exponent * splat(LN2_LOW)
+    series = splat(1)
+    for term in range(7 if LANES == 8 else 13, 0, -1):
+        series = series * (rest * splat(1.0 / term)) + 1.0
+    return where(x < floor, splat(0), series * power_of_two(exponent))

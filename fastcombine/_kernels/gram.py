@@ -1,0 +1,52 @@
+"""Dot products between the rows of a float64 matrix, in register-sized blocks."""
+
+from .language import WIDE_LANES, Doubles2, Doubles3, Wide, load_wide, splat_wide, store_wide, totals
+
+
+def add_gram(values: Doubles2, n_variables: int, length: int, gram: Doubles3, slot: int) -> None:
+    """Add ``values @ values.T`` to the lower triangle of ``gram[slot]``.
+
+    Both arrays have room for `n_variables` rounded up to four; `length` is a multiple of four.
+    """
+    for column in range(0, n_variables, 4):
+        add_diagonal_block(values, column, length, gram, slot)
+        for row in range(column + 4, n_variables, 2):
+            upper, lower = dot_block(values, row, column, length)
+            add_four(gram, slot, row, column, upper)
+            add_four(gram, slot, row + 1, column, lower)
+
+
+def add_four(gram: Doubles3, slot: int, row: int, column: int, sums: Wide) -> None:
+    store_wide(gram, (slot, row, column), load_wide(gram, (slot, row, column)) + sums)
+
+
+def dot_block(values: Doubles2, row: int, column: int, length: int) -> tuple[Wide, Wide]:
+    """Two rows times four. Eight running sums keep both multiply-add units busy."""
+    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat_wide(0)
+    for at in range(0, length, WIDE_LANES):
+        a, b = load_wide(values, (row, at)), load_wide(values, (row + 1, at))
+        other = load_wide(values, (column, at))
+        a0, b0 = a0 + a * other, b0 + b * other
+        other = load_wide(values, (column + 1, at))
+        a1, b1 = a1 + a * other, b1 + b * other
+        other = load_wide(values, (column + 2, at))
+        a2, b2 = a2 + a * other, b2 + b * other
+        other = load_wide(values, (column + 3, at))
+        a3, b3 = a3 + a * other, b3 + b * other
+    return totals(a0, a1, a2, a3), totals(b0, b1, b2, b3)
+
+
+def add_diagonal_block(values: Doubles2, first: int, length: int, gram: Doubles3, slot: int) -> None:
+    """Four rows times themselves: ten products, not sixteen."""
+    aa = ba = bb = ca = cb = cc = da = db = dc = dd = zero = splat_wide(0)
+    for at in range(0, length, WIDE_LANES):
+        a, b = load_wide(values, (first, at)), load_wide(values, (first + 1, at))
+        c, d = load_wide(values, (first + 2, at)), load_wide(values, (first + 3, at))
+        aa += a * a
+        ba, bb = ba + b * a, bb + b * b
+        ca, cb, cc = ca + c * a, cb + c * b, cc + c * c
+        da, db, dc, dd = da + d * a, db + d * b, dc + d * c, dd + d * d
+    add_four(gram, slot, first, first, totals(aa, zero, zero, zero))
+    add_four(gram, slot, first + 1, first, totals(ba, bb, zero, zero))
+    add_four(gram, slot, first + 2, first, totals(ca, cb, cc, zero))
+    add_four(gram, slot, first + 3, first, totals(da, db, dc, dd))

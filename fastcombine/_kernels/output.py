@@ -1,0 +1,104 @@
+"""Turns a tile of scores into what the caller asked for, and writes it out row by row."""
+
+from typing import NamedTuple
+
+from .elementary import exponential
+from .language import (
+    LANES,
+    Ints,
+    Reals2,
+    Vecs2,
+    get_lane,
+    maximum,
+    splat,
+    store,
+    store_high,
+    store_low,
+    where,
+    zip_high,
+    zip_low,
+)
+from .tile import count_groups
+
+# Scores as they are; clipped at 0 and divided by their sum; through a softmax; their argmax.
+RAW, NORMALISED, SOFTMAX, LABELS = range(4)
+
+
+class Output(NamedTuple):
+    mode: int
+    sharpness: float  # what a softmax multiplies the scores by
+    values: Reals2  # (row, column); has no rows when labels are wanted
+    labels: Ints
+    scores: Vecs2  # scratch (group, column), filled by the kernel
+
+
+def emit(out: Output, start: int, count: int) -> None:
+    n_columns = out.values.shape[1]
+    for group in range(count_groups(count)):
+        first = start + group * LANES
+        n_lanes = min(LANES, count - group * LANES)
+        if out.mode == LABELS:
+            keep_best(out.scores, group, n_columns)
+            for lane in range(n_lanes):
+                out.labels[first + lane] = int(get_lane(out.scores, (group, 0, lane)))
+            continue
+        if out.mode == SOFTMAX:
+            exponentiate(out.scores, group, n_columns, out.sharpness)
+        if out.mode != RAW:
+            normalise(out.scores, group, n_columns)
+        store_rows(out.scores, group, n_lanes, out.values, first)
+
+
+def keep_best(scores: Vecs2, group: int, n_columns: int) -> None:
+    """Replace the first two scores with the best column and its score. Ties go to the first."""
+    best, winner = scores[group, 0], splat(0)
+    for column in range(1, n_columns):
+        winner = where(scores[group, column] > best, splat(column), winner)
+        best = maximum(scores[group, column], best)
+    scores[group, 0], scores[group, 1] = winner, best
+
+
+def exponentiate(scores: Vecs2, group: int, n_columns: int, sharpness: float) -> None:
+    best = scores[group, 0]
+    for column in range(1, n_columns):
+        best = maximum(scores[group, column], best)
+    for column in range(n_columns):
+        scores[group, column] = exponential((scores[group, column] - best) * splat(sharpness))
+
+
+def normalise(scores: Vecs2, group: int, n_columns: int) -> None:
+    """Clip at 0 and divide by the sum. A row of zeros becomes uniform."""
+    zero = splat(0)
+    mass = zero
+    for column in range(n_columns):
+        mass += maximum(scores[group, column], zero)
+    uniform = splat(1.0 / n_columns)
+    for column in range(n_columns):
+        share = maximum(scores[group, column], zero) / mass
+        scores[group, column] = where(mass > zero, share, uniform)
+
+
+def store_rows(tile: Vecs2, group: int, n_lanes: int, out: Reals2, first: int) -> None:
+    """Transpose a group of a tile back into rows."""
+    n_columns = out.shape[1]
+    if n_lanes == LANES and n_columns == 1:
+        store(out, (first, 0), tile[group, 0])
+    elif n_lanes == LANES and n_columns >= LANES // 2:
+        for strip in range(0, n_columns, LANES // 2):
+            column = min(strip, n_columns - LANES // 2)
+            a, b = tile[group, column], tile[group, column + 1]
+            if LANES == 8:
+                c, d = tile[group, column + 2], tile[group, column + 3]
+                a, b, c, d = zip_low(a, c), zip_low(b, d), zip_high(a, c), zip_high(b, d)
+                store_low(out, (first + 2, column), zip_low(c, d))
+                store_low(out, (first + 3, column), zip_high(c, d))
+                store_high(out, (first + 6, column), zip_low(c, d))
+                store_high(out, (first + 7, column), zip_high(c, d))
+            store_low(out, (first, column), zip_low(a, b))
+            store_low(out, (first + 1, column), zip_high(a, b))
+            store_high(out, (first + LANES // 2, column), zip_low(a, b))
+            store_high(out, (first + LANES // 2 + 1, column), zip_high(a, b))
+    else:
+        for column in range(n_columns):
+            for lane in range(n_lanes):
+                out[first + lane, column] = get_lane(tile, (group, column, lane))

@@ -1,0 +1,233 @@
+"""Loads a few rows of any layout into a tile, and checks them on the way.
+
+``tile[group, cell]`` is a vector that holds one cell of `LANES` rows, where
+``cell = member * n_classes + class``. Since the lanes are rows, a kernel is written as the
+formula for one row, and never learns how its input was stored.
+"""
+
+from typing import NamedTuple
+
+from .language import (
+    LANES,
+    Ints,
+    Ints2,
+    Vec,
+    Vecs2,
+    absolute,
+    fetch,
+    fetch_halves,
+    fetch_one,
+    highest_bits,
+    maximum,
+    minimum,
+    prefetch,
+    set_lane,
+    splat,
+    total,
+    where,
+    zip_high,
+    zip_low,
+)
+
+# What the input holds.
+NUMBERS, PROFILES, FLAT, BINARY, VOTES = range(5)
+
+# What loading found.
+COMPLETE, GAPS, REFUSED = range(3)
+
+# A run is a set of evenly spaced columns in the caller's memory. Steps are in bytes.
+ADDRESS, ROW_STEP, COLUMN_STEP, N_COLUMNS, FIRST_COLUMN, NARROW = range(6)
+
+# Rounding may leave a probability this far outside [0, 1].
+SLACK = 2.0**-20
+# The bit test compares 32 bits at a time, so the low half of a float64 limit must be all ones.
+PROBABILITY_LIMIT = 1 + SLACK - 2.0**-52
+FLOAT32_MAX = 3.4028234663852886e38
+FLOAT64_MAX = 1.7976931348623157e308
+
+
+class Rows(NamedTuple):
+    runs: Ints2
+    cells: Ints  # each input column's cell; unwanted ones go to the tile's spare last cell
+    n_rows: int
+    n_members: int
+    n_classes: int
+    form: int
+    omit: int  # whether a missing member is allowed
+    sum_tolerance: float  # how far from 1 a member of the flat form may sum
+    picks: Ints  # scratch: the rows in the tile, ascending
+    tile: Vecs2  # scratch
+    present: Vecs2  # scratch (group, member): 1 or 0, set only when loading gives GAPS
+
+
+def tile_rows(rows: Rows) -> int:
+    return rows.picks.shape[0]
+
+
+def count_groups(count: int) -> int:
+    return (count + LANES - 1) // LANES
+
+
+def load_tile(rows: Rows, start: int, count: int) -> int:
+    """Load consecutive rows. Missing members become zeros."""
+    for slot in range(count):
+        rows.picks[slot] = start + slot
+    return load_picked(rows, count)
+
+
+def load_picked(rows: Rows, count: int) -> int:
+    """Load the rows in `rows.picks`. Spare lanes repeat the last row."""
+    n_groups = count_groups(count)
+    for slot in range(count, n_groups * LANES):
+        rows.picks[slot] = rows.picks[count - 1]
+
+    # The peak of all bit patterns shows, at one instruction a vector, whether any is odd.
+    limit = splat(PROBABILITY_LIMIT)
+    if rows.form == NUMBERS or rows.form == VOTES:
+        limit = largest_real()
+    peak = limit
+    for run in range(rows.runs.shape[0]):
+        size = (32 // LANES) >> rows.runs[run, NARROW]
+        if rows.runs[run, COLUMN_STEP] == size and rows.runs[run, ROW_STEP] > size:
+            peak = copy_row_major(rows, run, size, n_groups, peak)
+        else:
+            peak = copy_columns(rows, run, size, 0, count, peak)
+
+    state = COMPLETE
+    if total(where(peak == limit, splat(0), splat(1))) > 0:
+        state = screen(rows, n_groups)
+    if rows.form == BINARY or rows.form == VOTES:
+        expand(rows, n_groups, state)
+    if rows.form == FLAT and not sums_to_one(rows, n_groups):
+        return REFUSED
+    return state
+
+
+def largest_real() -> Vec:
+    return splat(FLOAT32_MAX if LANES == 8 else FLOAT64_MAX)
+
+
+def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) -> Vec:
+    """Transpose four columns at a time."""
+    tile, cells, picks = rows.tile, rows.cells, rows.picks
+    address, row_step = rows.runs[run, ADDRESS], rows.runs[run, ROW_STEP]
+    n_columns, first = rows.runs[run, N_COLUMNS], rows.runs[run, FIRST_COLUMN]
+    narrow = rows.runs[run, NARROW]
+    signed = rows.form == NUMBERS
+    last_quad = max(n_columns - 4, 0)
+    distance = max(LANES * row_step, 4096)
+    for group in range(n_groups):
+        slot = group * LANES
+        # A run of under four columns reads on into the next rows, which the last rows lack.
+        if n_columns < 4 and picks[slot + LANES - 1] + 4 > rows.n_rows:
+            return copy_columns(rows, run, size, group, n_groups * LANES, peak)
+        row0, row1 = address + picks[slot] * row_step, address + picks[slot + 1] * row_step
+        row2, row3 = address + picks[slot + 2] * row_step, address + picks[slot + 3] * row_step
+        row4 = address + picks[slot + LANES - 4] * row_step
+        row5 = address + picks[slot + LANES - 3] * row_step
+        row6 = address + picks[slot + LANES - 2] * row_step
+        row7 = address + picks[slot + LANES - 1] * row_step
+        for quad in range(0, n_columns, 4):
+            column = min(quad, last_quad)
+            at = column * size
+            prefetch(row0 + distance + quad * size * LANES)
+            prefetch(row0 + distance + quad * size * LANES + 64)
+            if LANES == 8:
+                a = fetch_halves(row0 + at, row4 + at, narrow)
+                b = fetch_halves(row1 + at, row5 + at, narrow)
+                c = fetch_halves(row2 + at, row6 + at, narrow)
+                d = fetch_halves(row3 + at, row7 + at, narrow)
+                a, b, c, d = zip_low(a, c), zip_low(b, d), zip_high(a, c), zip_high(b, d)
+            else:
+                a = fetch_halves(row0 + at, row2 + at, narrow)
+                b = fetch_halves(row1 + at, row3 + at, narrow)
+                c = fetch_halves(row0 + at + 2 * size, row2 + at + 2 * size, narrow)
+                d = fetch_halves(row1 + at + 2 * size, row3 + at + 2 * size, narrow)
+            tile[group, cells[first + column]] = zip_low(a, b)
+            tile[group, cells[first + column + 1]] = zip_high(a, b)
+            tile[group, cells[first + column + 2]] = zip_low(c, d)
+            tile[group, cells[first + column + 3]] = zip_high(c, d)
+            if signed:
+                a, b, c, d = absolute(a), absolute(b), absolute(c), absolute(d)
+            peak = highest_bits(peak, highest_bits(highest_bits(a, b), highest_bits(c, d)))
+    return peak
+
+
+def copy_columns(rows: Rows, run: int, size: int, first_group: int, count: int, peak: Vec) -> Vec:
+    """Copy whole vectors where a column's rows are adjacent, and single values elsewhere."""
+    tile, picks = rows.tile, rows.picks
+    row_step, narrow = rows.runs[run, ROW_STEP], rows.runs[run, NARROW]
+    signed = rows.form == NUMBERS
+    n_adjacent = 0
+    if row_step == size and picks[count - 1] - picks[0] == count - 1:
+        n_adjacent = count // LANES
+    distance = tile_rows(rows) * size
+    for column in range(rows.runs[run, N_COLUMNS]):
+        address = rows.runs[run, ADDRESS] + column * rows.runs[run, COLUMN_STEP]
+        cell = rows.cells[rows.runs[run, FIRST_COLUMN] + column]
+        for group in range(first_group, count_groups(count)):
+            if group < n_adjacent:
+                at = address + picks[group * LANES] * size
+                prefetch(at + distance)
+                tile[group, cell] = fetch(at, narrow)
+            else:
+                for lane in range(LANES):
+                    at = address + picks[group * LANES + lane] * row_step
+                    set_lane(tile, (group, cell, lane), fetch_one(at, narrow))
+            value = tile[group, cell]
+            peak = highest_bits(peak, absolute(value) if signed else value)
+    return peak
+
+
+def screen(rows: Rows, n_groups: int) -> int:
+    """Look closely at a tile that holds an odd value: find and zero the missing members."""
+    zero, one = splat(0), splat(1)
+    bounded = rows.form != NUMBERS and rows.form != VOTES
+    width = 1 if rows.form == BINARY or rows.form == VOTES else rows.n_classes
+    absences, excess = zero, zero
+    for group in range(n_groups):
+        for member in range(rows.n_members):
+            first = member * rows.n_classes
+            present = one
+            for cell in range(first, first + width):
+                present = where(absolute(rows.tile[group, cell]) <= largest_real(), present, zero)
+            for cell in range(first, first + width):
+                value = where(present > zero, rows.tile[group, cell], zero)
+                rows.tile[group, cell] = minimum(maximum(value, zero), one) if bounded else value
+                excess = maximum(excess, absolute(value - rows.tile[group, cell]))
+            rows.present[group, member] = present
+            absences = maximum(absences, one - present)
+    if total(where(excess > splat(SLACK), one, zero)) > 0:
+        return REFUSED
+    if total(absences) > 0:
+        return GAPS if rows.omit else REFUSED
+    return COMPLETE
+
+
+def expand(rows: Rows, n_groups: int, state: int) -> None:
+    """Turn each member's one value, a probability or a vote, into a support for every class."""
+    zero = splat(0)
+    for group in range(n_groups):
+        for member in range(rows.n_members):
+            first = member * rows.n_classes
+            value = rows.tile[group, first]
+            full = rows.present[group, member] if state == GAPS else splat(1)
+            if rows.form == BINARY:
+                rows.tile[group, first] = maximum(full - value, zero)
+                rows.tile[group, first + 1] = value
+            else:
+                for label in range(rows.n_classes):
+                    rows.tile[group, first + label] = where(value == splat(label), full, zero)
+
+
+def sums_to_one(rows: Rows, n_groups: int) -> bool:
+    """Whether every member's supports sum to 1 or are all zero."""
+    zero = splat(0)
+    worst = zero
+    for group in range(n_groups):
+        for member in range(rows.n_members):
+            mass = zero
+            for label in range(rows.n_classes):
+                mass += rows.tile[group, member * rows.n_classes + label]
+            worst = maximum(worst, where(mass > zero, absolute(mass - 1.0), zero))
+    return total(where(worst > splat(rows.sum_tolerance), splat(1), zero)) == 0

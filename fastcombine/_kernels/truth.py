@@ -1,0 +1,59 @@
+"""Loads a tile of training rows together with their targets and weights."""
+
+from math import sqrt
+from typing import NamedTuple
+
+from .language import LANES, Doubles, get_lane, minimum
+from .tile import GAPS, REFUSED, Rows, count_groups, load_picked
+
+
+class Truth(NamedTuple):
+    all_targets: Doubles  # a number or a class index for each row; empty if there is no truth
+    all_weights: Doubles  # empty if every row counts once
+    target: Doubles  # scratch: for each row of the tile
+    weight: Doubles  # scratch: 0 for spare lanes and for rows with a missing member
+    root_weight: Doubles  # scratch
+
+
+def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
+    """Load the rows of positive weight. Return how many there are, or -1 for bad data."""
+    count = stop - start
+    if truth.all_weights.shape[0] == 0:
+        for slot in range(count):
+            rows.picks[slot] = start + slot
+            truth.weight[slot] = 1.0
+            truth.root_weight[slot] = 1.0
+    else:
+        count = 0
+        for row in range(start, stop):
+            rows.picks[count] = row
+            truth.weight[count] = truth.all_weights[row]
+            count += truth.all_weights[row] > 0
+        for slot in range(count):
+            truth.root_weight[slot] = sqrt(truth.weight[slot])
+    if count == 0:
+        return 0
+
+    state = load_picked(rows, count)
+    if state == REFUSED:
+        return -1
+    n_slots = count_groups(count) * LANES
+    if truth.all_targets.shape[0] > 0:
+        for slot in range(n_slots):
+            truth.target[slot] = truth.all_targets[rows.picks[slot]]
+    for slot in range(count, n_slots):
+        truth.weight[slot] = 0.0
+        truth.root_weight[slot] = 0.0
+    if state == GAPS:
+        drop_incomplete(rows, truth, count)
+    return count
+
+
+def drop_incomplete(rows: Rows, truth: Truth, count: int) -> None:
+    for group in range(count_groups(count)):
+        for member in range(1, rows.n_members):
+            rows.present[group, 0] = minimum(rows.present[group, 0], rows.present[group, member])
+        for lane in range(LANES):
+            complete = get_lane(rows.present, (group, 0, lane))
+            truth.weight[group * LANES + lane] *= complete
+            truth.root_weight[group * LANES + lane] *= complete

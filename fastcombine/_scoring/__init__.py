@@ -1,0 +1,1 @@
+"""Thin wrappers around the kernels that turn rows into results."""

@@ -1,0 +1,1 @@
+"""From summaries to parameters: the small-matrix mathematics."""

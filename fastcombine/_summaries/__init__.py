@@ -1,0 +1,1 @@
+"""Small, mergeable statistics, each gathered by a kernel in one pass."""

@@ -1,0 +1,98 @@
+"""Counts, means and centred sums of products, which merge without loss of precision."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+MAX_SUMMARY_BYTES = 4 * 2**30
+
+
+def refuse_oversized(n_values: int, cheaper: str) -> None:
+    if 8 * n_values > MAX_SUMMARY_BYTES:
+        raise ValueError(
+            f"This job's summary would take {8 * n_values / 2**30:,.1f} GiB, and the limit is "
+            f"4 GiB. Use {cheaper}."
+        )
+
+
+def padded(size: int) -> int:
+    """Room for the four-by-four blocks of the Gram kernel."""
+    return -(-size // 4) * 4
+
+
+def divide(numerator: Floats, denominator: Floats) -> Floats:
+    """A quotient that is 0 where nothing was counted."""
+    return numerator / np.where(denominator == 0, np.inf, denominator)
+
+
+def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
+    """Sum over the first and last axes of weighted outer products along the axis before last."""
+    weighted = deviations * weights[..., None, None]
+    if diagonal:
+        squares: Floats = (weighted * deviations).sum(axis=(0, -1))
+        return squares[..., None, :]
+    shape = *deviations.shape[1:-1], -1
+    left, right = (np.moveaxis(x, 0, -1).reshape(shape) for x in (weighted, deviations))
+    return left @ right.swapaxes(-1, -2)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Moments of D variables, for a stack of independent sets.
+
+    A row may hold S observations of the variables, each with its own mean.
+    """
+
+    count: Floats  # (...)
+    mean: Floats  # (..., D, S)
+    scatter: Floats  # (..., D, D), or its diagonal as (..., 1, D)
+
+    @property
+    def is_diagonal(self) -> bool:
+        return bool(self.scatter.shape[-2] < self.scatter.shape[-1])
+
+    @classmethod
+    def from_spans(cls, count: Floats, shift: Floats, linear: Floats, raw: Floats) -> "Moments":
+        """Merge kernels' sums about a shift. Spans are the first axis; `raw` is lower-triangular."""
+        n_variables, diagonal = linear.shape[-2], raw.shape[-2] == 1
+        scatter = raw[..., :n_variables, :n_variables].sum(axis=0)
+        if not diagonal:
+            scatter = np.where(np.tri(n_variables, dtype=bool), scatter, scatter.swapaxes(-1, -2))
+        offset = divide(linear, count[..., None, None])
+        scatter -= products(offset, count, diagonal)
+        if len(count) == 1:
+            return cls(count[0].copy(), shift[0] + offset[0], scatter)
+        return cls.pool(count, shift + offset, scatter)
+
+    @classmethod
+    def pool(cls, counts: Floats, means: Floats, within: Floats) -> "Moments":
+        """Merge parts along the first axis, given the sum of their own scatters."""
+        count = counts.sum(axis=0)
+        # Averaging about the largest part keeps the mean exact where all parts agree.
+        base = np.take_along_axis(means, counts.argmax(axis=0)[None, ..., None, None], 0)
+        shares = divide(counts, count)[..., None, None]
+        mean = base[0] + (shares * (means - base)).sum(axis=0)
+        between = products(means - mean, counts, within.shape[-2] == 1)
+        return cls(count, mean, np.add(between, within, out=between))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        counts, means = np.stack([self.count, other.count]), np.stack([self.mean, other.mean])
+        return self.pool(counts, means, self.scatter + other.scatter)
+
+    def __getitem__(self, index: Any) -> "Moments":
+        return Moments(self.count[index], self.mean[index], self.scatter[index])
+
+    def total(self) -> "Moments":
+        """Merge along the first axis."""
+        if len(self.count) == 1:
+            return self[0]
+        return self.pool(self.count, self.mean, self.scatter.sum(axis=0))
+
+    def about(self, centre: Floats | float) -> Floats:
+        """The sum of products about a point other than the mean."""
+        deviations = (self.mean - centre)[None]
+        return self.scatter + products(deviations, self.count[None], self.scatter.shape[-2] == 1)
