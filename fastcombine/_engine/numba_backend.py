@@ -2,8 +2,9 @@
 
 import contextlib
 import hashlib
+import itertools
 import multiprocessing
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -18,19 +19,14 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
-from .._kernels.language import Kernel, Layout
-from . import signature
-from .numba_simd import as_intrinsic
-from .numba_types import INT64, Dense, Vector
-from .signature import DONE, FIRST_ROW, LAST_ROW, NEXT_SPAN, SPAN_ROWS
+from .._kernels.language import Kernel
+from .numba_lowering import declared_type, link_kernel, rebind
+from .numba_types import INT64, Dense
+from .signature import DONE, FIRST_ROW, HEADER_WORDS, LAST_ROW, NEXT_SPAN, SPAN_ROWS
 
-# Kernels allocate nothing, so they need no reference counts.
-OPTIONS = {"error_model": "numpy", "_nrt": False}
 FRAME = types.CPointer(types.int64)
 
-# Bound to one kernel's own functions in each copy of `entry`.
-body: Any = None
-unpack: Any = None
+run_span: Any = None  # each copy of `entry` has its own kernel here
 
 
 def entry(frame: Any, worker: int) -> int:
@@ -40,7 +36,7 @@ def entry(frame: Any, worker: int) -> int:
         stop = min(start + frame[SPAN_ROWS], frame[LAST_ROW])
         if start >= stop:
             return DONE
-        reached: int = body(start, stop, *unpack(frame, span, worker))
+        reached: int = run_span(frame, span, worker, start, stop)
         if reached < stop:
             return reached
 
@@ -56,9 +52,9 @@ def address_of(kernel: Kernel, precision: str) -> int:
 
 @cache
 def compile_entry(kernel: Kernel, precision: str) -> Any:
-    bound = {"body": specialise(kernel, precision), "unpack": unpacker(kernel, precision)}
-    function = rebind(entry, globals() | bound, f"{kernel.__name__}_{precision}")
-    return compile_cached(numba.cfunc, function, types.int64(FRAME, types.int64), **OPTIONS)
+    scope = globals() | {"run_span": span_runner(kernel, precision)}
+    function = rebind(entry, scope, f"{kernel.__name__}_{precision}")
+    return compile_cached(numba.cfunc, function, types.int64(FRAME, types.int64))
 
 
 @cache
@@ -111,43 +107,13 @@ def fingerprint() -> str:
     return digest.hexdigest()[:16]
 
 
-def rebind(function: Any, scope: dict[str, Any], name: str) -> FunctionType:
-    copy = FunctionType(function.__code__, scope, name)
-    copy.__qualname__ = name
-    return copy
-
-
-@cache
-def specialise(function: Callable[..., Any], precision: str) -> Any:
-    """The Numba version of a kernel, helper or primitive for one precision."""
-    if signature.is_primitive(function):
-        return as_intrinsic(function, Vector(getattr(types, precision)))
-    scope = {"__name__": function.__module__, "LANES": signature.LANES[precision]}
-    for name, value in signature.globals_used(function).items():
-        is_compiled = isinstance(value, FunctionType)
-        scope.setdefault(name, specialise(value, precision) if is_compiled else value)
-    copy = rebind(function, scope, f"{function.__name__}_{precision}")
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(copy)
-
-
-def numba_type(kind: Any, precision: str) -> Any:
-    if isinstance(kind, Layout):
-        real = getattr(types, precision)
-        items = {"int": types.int64, "code": types.int32, "double": types.float64}
-        return Dense((items | {"real": real, "vec": Vector(real)})[kind.item], kind.ndim)
-    if signature.is_record(kind):
-        fields = [numba_type(field, precision) for field in signature.fields_of(kind).values()]
-        return types.BaseTuple.from_types(fields, kind)
-    return types.float64 if kind is float else types.int64
-
-
-def unpacker(kernel: Kernel, precision: str) -> Any:
-    """An intrinsic that reads a kernel's arguments out of the frame."""
-    result = types.Tuple([numba_type(k, precision) for k in signature.arguments_of(kernel)])
+def span_runner(kernel: Kernel, precision: str) -> Any:
+    """An intrinsic that reads a kernel's arguments out of the frame and calls it."""
+    declared = declared_type(kernel, precision)
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        frame, span, worker = args
-        positions = iter(range(signature.HEADER_WORDS, DONE))
+        frame, span, worker, start, stop = args
+        positions = itertools.count(HEADER_WORDS)
 
         def word() -> Any:
             return builder.load(builder.gep(frame, [INT64(next(positions))]))
@@ -164,9 +130,12 @@ def unpacker(kernel: Kernel, precision: str) -> Any:
             array.shape = cgutils.pack_array(builder, [word() for _ in range(kind.ndim)])
             return array._getvalue()
 
-        return read(result)
+        function = link_kernel(kernel, precision, context.active_code_library)
+        arguments = [start, stop, *map(read, declared.args[2:])]
+        return context.call_internal(builder, function, declared, arguments)
 
-    return intrinsic(lambda _, frame, span, worker: (result(frame, span, worker), generate))
+    kinds = types.int64(FRAME, *[types.int64] * 4)
+    return intrinsic(lambda _, frame, span, worker, start, stop: (kinds, generate))
 
 
 @intrinsic

@@ -1,36 +1,14 @@
 """The primitives of the kernel language as LLVM instructions. `simd.h` holds their C twins."""
 
-import inspect
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from .._kernels import language
 from .numba_types import INT32, INT64, Vector, broadcast, locate, shuffle
-from .signature import kind_of
 
 WIDE = Vector(types.float64)
-
-
-def as_intrinsic(declaration: Any, vec: Vector) -> Any:
-    """The Numba function for a declared primitive."""
-    declared = inspect.signature(declaration)
-    results = {language.Vec: vec, "wide": WIDE, float: types.float64, None: types.none}
-    result = results[kind_of(declared.return_annotation)]
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        emitter = Emitter(context, builder, vec, signature.args)
-        return getattr(emitter, declaration.__name__)(*args) or context.get_dummy_value()
-
-    def typer(_: Any, *kinds: Any) -> Any:
-        return result(*kinds), generate
-
-    context = inspect.Parameter("context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    typer.__signature__ = inspect.Signature([context, *declared.parameters.values()])  # type: ignore[attr-defined]
-    return intrinsic(typer)
 
 
 class Emitter:

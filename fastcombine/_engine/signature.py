@@ -62,3 +62,12 @@ def globals_used(function: Any) -> dict[str, Any]:
     """The constants, primitives and helpers that a function names."""
     scope = function.__globals__
     return {name: scope[name] for name in function.__code__.co_names if name in scope}
+
+
+def call_order(*roots: Any) -> list[Any]:
+    """The functions and every helper that they reach, each after those that it calls."""
+    order: dict[Any, None] = {}
+    for root in roots:
+        called = (value for value in globals_used(root).values() if isinstance(value, FunctionType))
+        order |= dict.fromkeys([*call_order(*(f for f in called if not is_primitive(f))), root])
+    return list(order)

@@ -62,9 +62,7 @@ def cython_source(precision: str) -> str:
     """One module with every kernel, each exported as the address of its entry point."""
     for module in pkgutil.iter_modules(_kernels.__path__):
         importlib.import_module(f"{_kernels.__name__}.{module.name}")
-    functions: dict[Any, None] = {}
-    for kernel in language.KERNELS:
-        collect(kernel, functions)
+    functions = signature.call_order(*language.KERNELS)
     structs: dict[str, str] = {}
     for function in functions:
         for kind in fields_of(function).values():
@@ -78,14 +76,6 @@ def cython_source(precision: str) -> str:
             *map(entry_point, language.KERNELS),
         ]
     )
-
-
-def collect(function: Any, found: dict[Any, None]) -> None:
-    """Add a function after the helpers that it calls."""
-    for value in signature.globals_used(function).values():
-        if isinstance(value, FunctionType) and not signature.is_primitive(value):
-            collect(value, found)
-    found[function] = None
 
 
 def c_name(owner: Any) -> str:

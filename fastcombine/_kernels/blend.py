@@ -16,7 +16,7 @@ def blend(
     anchor: int,
     anchor_weight: float,
 ) -> int:
-    """`weights` is (class, member).
+    """`weights` is (class, member). `intercept` may be empty.
 
     Regressors' outputs are summed as differences from the member `anchor`, which then counts
     with `anchor_weight`, so large weights of both signs cost no precision.
@@ -26,39 +26,49 @@ def blend(
         state = load_tile(rows, first, count)
         if state == REFUSED:
             return first
-        for group in range(count_groups(count)):
-            if rows.n_classes == 1:
-                blend_numbers(rows, out, group, weights, anchor, anchor_weight)
-            else:
-                blend_profiles(rows, out, group, weights)
+        n_groups = count_groups(count)
+        if rows.n_classes == 1:
+            blend_numbers(rows, out, n_groups, weights, anchor, anchor_weight)
+        else:
+            blend_profiles(rows, out, n_groups, weights)
+        for group in range(n_groups):
             if state == GAPS and not renormalise(rows, out, group, weights):
                 return first + group * LANES
-            for label in range(rows.n_classes):
+            for label in range(intercept.shape[0]):
                 out.scores[group, label] += intercept[label]
         emit(out, first, count)
     return stop
 
 
 def blend_numbers(
-    rows: Rows, out: Output, group: int, weights: Reals2, anchor: int, anchor_weight: float
+    rows: Rows, out: Output, n_groups: int, weights: Reals2, anchor: int, anchor_weight: float
 ) -> None:
-    base = rows.tile[group, anchor]
-    offset = splat(0)
-    for member in range(rows.n_members):
-        offset += (rows.tile[group, member] - base) * weights[0, member]
-    out.scores[group, 0] = base * splat(anchor_weight) + offset
-
-
-def blend_profiles(rows: Rows, out: Output, group: int, weights: Reals2) -> None:
-    """Two classes at a time, which halves the loop's overhead."""
-    for pair in range(0, rows.n_classes, 2):
-        label = min(pair, rows.n_classes - 2)
-        left = right = splat(0)
+    tile = rows.tile
+    for group in range(0, n_groups, 2):
+        base, next_base = tile[group, anchor], tile[group + 1, anchor]
+        offset = next_offset = splat(0)
         for member in range(rows.n_members):
-            cell = member * rows.n_classes + label
-            left += rows.tile[group, cell] * weights[label, member]
-            right += rows.tile[group, cell + 1] * weights[label + 1, member]
-        out.scores[group, label], out.scores[group, label + 1] = left, right
+            offset += (tile[group, member] - base) * weights[0, member]
+            next_offset += (tile[group + 1, member] - next_base) * weights[0, member]
+        out.scores[group, 0] = base * splat(anchor_weight) + offset
+        out.scores[group + 1, 0] = next_base * splat(anchor_weight) + next_offset
+
+
+def blend_profiles(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> None:
+    """Two groups and two classes at a time: four sums that need not wait for each other."""
+    tile = rows.tile
+    for group in range(0, n_groups, 2):
+        for pair in range(0, rows.n_classes, 2):
+            label = min(pair, rows.n_classes - 2)
+            left = right = next_left = next_right = splat(0)
+            for member in range(rows.n_members):
+                cell = member * rows.n_classes + label
+                left += tile[group, cell] * weights[label, member]
+                right += tile[group, cell + 1] * weights[label + 1, member]
+                next_left += tile[group + 1, cell] * weights[label, member]
+                next_right += tile[group + 1, cell + 1] * weights[label + 1, member]
+            out.scores[group, label], out.scores[group, label + 1] = left, right
+            out.scores[group + 1, label], out.scores[group + 1, label + 1] = next_left, next_right
 
 
 def renormalise(rows: Rows, out: Output, group: int, weights: Reals2) -> bool:

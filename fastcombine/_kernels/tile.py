@@ -108,18 +108,20 @@ def largest_real() -> Vec:
 
 
 def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) -> Vec:
-    """Transpose four columns at a time."""
+    """Transpose four columns at a time.
+
+    The last step may read on into the next row. What it finds lands in the cells of a later run,
+    which overwrites it, or in the spare cell.
+    """
     tile, cells, picks = rows.tile, rows.cells, rows.picks
     address, row_step = rows.runs[run, ADDRESS], rows.runs[run, ROW_STEP]
     n_columns, first = rows.runs[run, N_COLUMNS], rows.runs[run, FIRST_COLUMN]
     narrow = rows.runs[run, NARROW]
     signed = rows.form == NUMBERS
-    last_quad = max(n_columns - 4, 0)
     distance = max(LANES * row_step, 4096)
     for group in range(n_groups):
         slot = group * LANES
-        # A run of under four columns reads on into the next rows, which the last rows lack.
-        if n_columns < 4 and picks[slot + LANES - 1] + 4 > rows.n_rows:
+        if n_columns % 4 and picks[slot + LANES - 1] + 4 > rows.n_rows:
             return copy_columns(rows, run, size, group, n_groups * LANES, peak)
         row0, row1 = address + picks[slot] * row_step, address + picks[slot + 1] * row_step
         row2, row3 = address + picks[slot + 2] * row_step, address + picks[slot + 3] * row_step
@@ -127,11 +129,10 @@ def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) ->
         row5 = address + picks[slot + LANES - 3] * row_step
         row6 = address + picks[slot + LANES - 2] * row_step
         row7 = address + picks[slot + LANES - 1] * row_step
-        for quad in range(0, n_columns, 4):
-            column = min(quad, last_quad)
-            at = column * size
-            prefetch(row0 + distance + quad * size * LANES)
-            prefetch(row0 + distance + quad * size * LANES + 64)
+        column, at = first, 0
+        while column < first + n_columns:
+            prefetch(row0 + distance + at * LANES)
+            prefetch(row0 + distance + at * LANES + 64)
             if LANES == 8:
                 a = fetch_halves(row0 + at, row4 + at, narrow)
                 b = fetch_halves(row1 + at, row5 + at, narrow)
@@ -143,13 +144,14 @@ def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) ->
                 b = fetch_halves(row1 + at, row3 + at, narrow)
                 c = fetch_halves(row0 + at + 2 * size, row2 + at + 2 * size, narrow)
                 d = fetch_halves(row1 + at + 2 * size, row3 + at + 2 * size, narrow)
-            tile[group, cells[first + column]] = zip_low(a, b)
-            tile[group, cells[first + column + 1]] = zip_high(a, b)
-            tile[group, cells[first + column + 2]] = zip_low(c, d)
-            tile[group, cells[first + column + 3]] = zip_high(c, d)
+            tile[group, cells[column]] = zip_low(a, b)
+            tile[group, cells[column + 1]] = zip_high(a, b)
+            tile[group, cells[column + 2]] = zip_low(c, d)
+            tile[group, cells[column + 3]] = zip_high(c, d)
             if signed:
                 a, b, c, d = absolute(a), absolute(b), absolute(c), absolute(d)
             peak = highest_bits(peak, highest_bits(highest_bits(a, b), highest_bits(c, d)))
+            column, at = column + 4, at + 4 * size
     return peak
 
 

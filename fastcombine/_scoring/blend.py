@@ -16,7 +16,8 @@ class Blend:
     def __init__(
         self, weights: NDArray[np.float64], intercept: NDArray[np.float64], mode: int
     ) -> None:
-        self.weights, self.intercept, self.mode = weights, intercept, mode
+        self.weights, self.mode = weights, mode
+        self.intercept = intercept if intercept.any() else intercept[:0]
         self.anchor = int(np.abs(weights[0]).argmax())
         self.anchor_weight = float(weights[0].sum())
 
@@ -31,5 +32,5 @@ class Blend:
             self.anchor_weight,
             mode=self.mode,
             row_cost=self.weights.size + 4,
-            tile_rows=block.tile_rows(),
+            tile_rows=block.tile_rows(multiple=2),
         )
