@@ -142,6 +142,9 @@ class Rewriter(ast.NodeTransformer):
             return expression(repr(value))
         return node
 
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        return ast.Constant(int(node.value)) if isinstance(node.value, bool) else node
+
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         # Left alone, a variable that holds a comparison would be inferred to be a Python bool.
         return expression(f"cython.cast(int64_t, {ast.unparse(self.generic_visit(node))})")

@@ -23,7 +23,7 @@ FORM_CODES = {
 ITEM_SIZES = {"float32": 4, "float64": 8}
 NOTHING = np.empty(0)
 
-TILE_BYTES = 16 * 1024  # half of a level 1 cache
+TILE_BYTES = 64 * 1024  # well inside level 2, and long enough for the prefetcher
 MAX_TILE_ROWS = 256
 
 
@@ -68,7 +68,7 @@ class Block:
             self.omit,
             schema.sum_tolerance,
             Scratch(tile_rows),
-            Scratch(n_groups, schema.n_members * n_classes + 1),
+            Scratch(n_groups, schema.n_members * n_classes + SPARE_CELLS),
             Scratch(n_groups, schema.n_members),
         )
         return Rows(*fields)

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.launch import run
-from .._kernels.lookup import HASH_FACTOR, HASH_SHIFT, look_up
 from .arrays import dtype_of, library_of, read_rows, slice_rows
+from .index import RowIndex
 
 UNKNOWN = -1
 PART_SIZE = 2**20
@@ -116,26 +115,10 @@ def search_objects(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.fl
 
 
 def search_bytes(labels: NDArray[Any], classes: NDArray[Any]) -> NDArray[np.float32]:
-    """Match fixed-width labels by their bytes, in a hash table of a sample of them."""
-    if labels.itemsize % 4:
-        wider = f"S{-(-labels.itemsize // 4) * 4}" if labels.dtype.kind == "S" else np.float32
-        labels = labels.astype(wider)
-    keys = np.unique(labels[:: max(1, len(labels) // (1024 + 16 * len(classes)))])
-    key_words = keys.view(np.int32).reshape(len(keys), -1)
-    slots = np.full(4 << len(keys).bit_length(), -1, np.int64)
-    hashes = np.zeros(len(keys), np.int64)
-    for word in key_words.T:
-        hashes = (hashes + word) * HASH_FACTOR
-    for key, slot in enumerate(((hashes >> HASH_SHIFT) % len(slots)).tolist()):
-        while slots[slot] >= 0:
-            slot = (slot + 1) % len(slots)
-        slots[slot] = key
-
-    words = labels.view(np.int32).reshape(len(labels), -1)
-    codes = np.empty(len(labels), np.float32)
-    key_codes = search_objects(keys, classes)
-    row_cost = 8 + 8 * words.shape[1]
-    run(look_up, "float32", len(labels), row_cost, words, key_words, key_codes, slots, codes)
-    unsampled = np.flatnonzero(codes == UNKNOWN)
+    """Decode a sample of fixed-width labels, and match the rest to it by their bytes."""
+    sample = np.unique(labels[:: max(1, len(labels) // (1024 + 16 * len(classes)))])
+    found = RowIndex(sample).find(labels)
+    codes = search_objects(sample, classes).take(found)
+    unsampled = np.flatnonzero(found < 0)
     codes[unsampled] = search_objects(labels[unsampled], classes)
     return codes

@@ -82,11 +82,11 @@ def error_moments(
             slot = fold * n_sets + label
             weigh_errors(rows, truth, goal, label, length, errors, sums, slot, 0)
             if kind == FULL:
-                add_gram(errors, rows.n_members, length, sums.products, slot)
+                add_gram(errors, 0, rows.n_members, length, sums.products, slot)
             else:
                 add_squares(errors, rows.n_members, length, sums.products, slot)
         if kind == JOINT:
-            add_gram(errors, sums.shift.shape[1], length, sums.products, fold)
+            add_gram(errors, 0, sums.shift.shape[1], length, sums.products, fold)
     return stop
 
 

@@ -3,15 +3,15 @@
 from .language import WIDE_LANES, Doubles2, Doubles3, Wide, load_wide, splat_wide, store_wide, totals
 
 
-def add_gram(values: Doubles2, n_variables: int, length: int, gram: Doubles3, slot: int) -> None:
-    """Add ``values @ values.T`` to the lower triangle of ``gram[slot]``.
+def add_gram(values: Doubles2, top: int, n_variables: int, length: int, gram: Doubles3, slot: int) -> None:
+    """Add the products of the rows from `top` on to the lower triangle of ``gram[slot]``.
 
     Both arrays have room for `n_variables` rounded up to four; `length` is a multiple of four.
     """
     for column in range(0, n_variables, 4):
-        add_diagonal_block(values, column, length, gram, slot)
+        add_diagonal_block(values, top, column, length, gram, slot)
         for row in range(column + 4, n_variables, 2):
-            upper, lower = dot_block(values, row, column, length)
+            upper, lower = dot_block(values, top + row, top + column, length)
             add_four(gram, slot, row, column, upper)
             add_four(gram, slot, row + 1, column, lower)
 
@@ -36,12 +36,12 @@ def dot_block(values: Doubles2, row: int, column: int, length: int) -> tuple[Wid
     return totals(a0, a1, a2, a3), totals(b0, b1, b2, b3)
 
 
-def add_diagonal_block(values: Doubles2, first: int, length: int, gram: Doubles3, slot: int) -> None:
+def add_diagonal_block(values: Doubles2, top: int, first: int, length: int, gram: Doubles3, slot: int) -> None:
     """Four rows times themselves: ten products, not sixteen."""
     aa = ba = bb = ca = cb = cc = da = db = dc = dd = zero = splat_wide(0)
     for at in range(0, length, WIDE_LANES):
-        a, b = load_wide(values, (first, at)), load_wide(values, (first + 1, at))
-        c, d = load_wide(values, (first + 2, at)), load_wide(values, (first + 3, at))
+        a, b = load_wide(values, (top + first, at)), load_wide(values, (top + first + 1, at))
+        c, d = load_wide(values, (top + first + 2, at)), load_wide(values, (top + first + 3, at))
         aa += a * a
         ba, bb = ba + b * a, bb + b * b
         ca, cb, cc = ca + c * a, cb + c * b, cc + c * c

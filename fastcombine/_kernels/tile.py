@@ -48,7 +48,7 @@ FLOAT64_MAX = 1.7976931348623157e308
 
 class Rows(NamedTuple):
     runs: Ints2
-    cells: Ints  # each input column's cell; unwanted ones go to the tile's spare last cell
+    cells: Ints  # each input column's cell; unwanted ones go to a spare one after the last
     n_rows: int
     n_members: int
     n_classes: int
@@ -233,3 +233,14 @@ def sums_to_one(rows: Rows, n_groups: int) -> bool:
                 mass += rows.tile[group, member * rows.n_classes + label]
             worst = maximum(worst, where(mass > zero, absolute(mass - 1.0), zero))
     return total(where(worst > splat(rows.sum_tolerance), splat(1), zero)) == 0
+
+
+def has_empty_row(rows: Rows, count: int) -> bool:
+    """Whether a tile with gaps has a row in which every member is missing."""
+    fewest = splat(1)
+    for group in range(count_groups(count)):
+        any_present = splat(0)
+        for member in range(rows.n_members):
+            any_present = maximum(any_present, rows.present[group, member])
+        fewest = minimum(fewest, any_present)
+    return total(fewest) < LANES

@@ -1,0 +1,181 @@
+"""One of Lloyd's iterations: assign each row to its nearest centre, and update the sums.
+
+Two things are carried from one iteration to the next. A row's *label* means that only rows that
+change cluster touch the sums. Its *margin*, a lower bound on how much nearer its own centre is
+than any other (after Hamerly), means that a row whose margin outlasts the centres' drift is not
+even read.
+"""
+
+from typing import NamedTuple
+
+from .class_moments import add_row
+from .language import (
+    INFINITY,
+    LANES,
+    WIDE_LANES,
+    Codes,
+    Doubles,
+    Doubles2,
+    Reals,
+    Reals2,
+    Reals3,
+    Vecs2,
+    get_lane,
+    kernel,
+    load_wide,
+    maximum,
+    minimum,
+    root,
+    splat,
+    splat_wide,
+    total,
+    where,
+)
+from .output import store_rows
+from .products import multiply
+from .tile import REFUSED, Rows, count_groups, load_picked, tile_rows
+
+
+class Centres(NamedTuple):
+    """Everything is relative to `origin`, the mean row, so that distances keep their digits."""
+
+    origin: Reals
+    positions: Doubles2  # (cluster, feature)
+    packed: Reals3  # -2 times the positions, as in `products`
+    squares: Reals  # squared norms; inf for padding
+    drift: Reals  # for each cluster, the most that its rows' margins shrank; empty to read all
+    rounding: float  # a squared distance may be off by this times the sum of the squared norms
+
+
+class Tally(NamedTuple):
+    """What one span adds to each cluster; rows that leave count negatively."""
+
+    sums: Doubles2
+    weights: Doubles
+    counts: Doubles
+    totals: Doubles  # rows that changed cluster, and the inertia
+
+
+@kernel
+def lloyd_step(
+    start: int,
+    stop: int,
+    rows: Rows,
+    weights: Doubles,
+    centres: Centres,
+    labels: Codes,
+    margins: Reals,
+    measure: int,
+    sparse_share: float,
+    scores: Vecs2,
+    points: Reals2,
+    tally: Tally,
+) -> int:
+    """With `measure`, `margins` receives each row's exact squared distance instead."""
+    for first in range(start, stop, tile_rows(rows)):
+        count = pick_unsure(rows, first, min(first + tile_rows(rows), stop), centres, labels, margins, sparse_share)
+        if count == 0:
+            continue
+        if load_picked(rows, count) == REFUSED:
+            return first
+        n_groups = count_groups(count)
+        centre_tile(rows, n_groups, centres.origin)
+        multiply(rows.tile, n_groups, centres.packed, centres.squares, scores)
+        for group in range(n_groups):
+            find_nearest(rows, group, centres, scores)
+        for group in range(n_groups):
+            copied = False
+            for lane in range(min(LANES, count - group * LANES)):
+                row = rows.picks[group * LANES + lane]
+                label = int(get_lane(scores, (group, 0, lane)))
+                margins[row] = get_lane(scores, (group, 1, lane))
+                if label == labels[row] and not measure:
+                    continue
+                if not copied:
+                    store_rows(rows.tile, group, LANES, points, 0)
+                    copied = True
+                weight = weights[row] if weights.shape[0] > 0 else 1.0
+                if label != labels[row]:
+                    move(points, lane, weight, labels[row], label, tally)
+                    labels[row] = label
+                if measure:
+                    distance = squared_distance(points, lane, centres.positions, label)
+                    margins[row] = distance
+                    tally.totals[1] += weight * distance
+    return stop
+
+
+def pick_unsure(
+    rows: Rows,
+    start: int,
+    stop: int,
+    centres: Centres,
+    labels: Codes,
+    margins: Reals,
+    sparse_share: float,
+) -> int:
+    """Pick the rows that may change cluster, or all if they are too many to read one by one."""
+    if centres.drift.shape[0] > 0:
+        count = 0
+        for row in range(start, stop):
+            margin = margins[row] - centres.drift[labels[row]]
+            margins[row] = margin
+            rows.picks[count] = row
+            count += margin <= 0
+        if count <= sparse_share * (stop - start):
+            return count
+    for row in range(start, stop):
+        rows.picks[row - start] = row
+    return stop - start
+
+
+def centre_tile(rows: Rows, n_groups: int, origin: Reals) -> None:
+    """Subtract the origin, and leave each row's squared norm in the spare cell."""
+    tile = rows.tile
+    for group in range(0, n_groups, 3):
+        norm_a = norm_b = norm_c = splat(0)
+        for feature in range(rows.n_members):
+            shift = splat(origin[feature])
+            a, b = tile[group, feature] - shift, tile[group + 1, feature] - shift
+            c = tile[group + 2, feature] - shift
+            tile[group, feature], tile[group + 1, feature], tile[group + 2, feature] = a, b, c
+            norm_a, norm_b, norm_c = norm_a + a * a, norm_b + b * b, norm_c + c * c
+        tile[group, rows.n_members], tile[group + 1, rows.n_members] = norm_a, norm_b
+        tile[group + 2, rows.n_members] = norm_c
+
+
+def find_nearest(rows: Rows, group: int, centres: Centres, scores: Vecs2) -> None:
+    """Replace the first two scores with the nearest centre and the margin."""
+    zero = splat(0)
+    best, second, winner, cluster = scores[group, 0], splat(INFINITY), zero, zero
+    for column in range(1, centres.positions.shape[0]):
+        score, cluster = scores[group, column], cluster + 1.0
+        winner = where(score < best, cluster, winner)
+        second = minimum(second, maximum(best, score))
+        best = minimum(best, score)
+    norm = rows.tile[group, rows.n_members]
+    near, far = maximum(best + norm, zero), minimum(second + norm, splat(1e37))
+    # A centre at squared distance d from x has a squared norm of at most 2(|x|² + d).
+    slack = (3.0 * norm + 2.0 * far) * splat(centres.rounding)
+    scores[group, 0], scores[group, 1] = winner, root(maximum(far - slack, zero)) - root(near + slack)
+    for cell in range(rows.n_members, rows.tile.shape[1]):
+        rows.tile[group, cell] = zero
+
+
+def move(points: Reals2, lane: int, weight: float, old: int, new: int, tally: Tally) -> None:
+    if old >= 0:
+        add_row(points, lane, -weight, tally.sums, old)
+        tally.weights[old] -= weight
+        tally.counts[old] -= weight > 0
+    add_row(points, lane, weight, tally.sums, new)
+    tally.weights[new] += weight
+    tally.counts[new] += weight > 0
+    tally.totals[0] += 1
+
+
+def squared_distance(points: Reals2, lane: int, positions: Doubles2, cluster: int) -> float:
+    squares = splat_wide(0)
+    for feature in range(0, points.shape[1], WIDE_LANES):
+        gap = load_wide(points, (lane, feature)) - load_wide(positions, (cluster, feature))
+        squares += gap * gap
+    return total(squares)

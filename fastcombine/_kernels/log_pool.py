@@ -1,0 +1,133 @@
+"""The logarithmic pool: its scores, and its log loss with the gradient.
+
+Class c scores ``Σ w ln(p + ε) + Σ v p + u ln(mean p + ε) + b``, summed over the members'
+supports p for c. The parameters are laid out as w, v, u, b.
+"""
+
+from .elementary import exponential, logarithm
+from .language import (
+    LANES,
+    Doubles,
+    Reals,
+    Vecs,
+    Vecs2,
+    kernel,
+    load,
+    maximum,
+    splat,
+    total,
+    where,
+)
+from .output import Output, emit
+from .tile import GAPS, REFUSED, Rows, count_groups, has_empty_row, load_tile, tile_rows
+from .truth import Truth, load_training
+
+EPSILON = 1e-4
+
+
+@kernel
+def log_pool_scores(start: int, stop: int, rows: Rows, out: Output, parameters: Reals, logs: Vecs) -> int:
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        state = load_tile(rows, first, count)
+        if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
+            return first
+        for group in range(count_groups(count)):
+            if state == GAPS:
+                fill_gaps(rows, group)
+            score_group(rows, group, parameters, logs, out.scores, group)
+        emit(out, first, count)
+    return stop
+
+
+def fill_gaps(rows: Rows, group: int) -> None:
+    """A missing member is taken to say what the others say on average."""
+    n_present = splat(0)
+    for member in range(rows.n_members):
+        n_present += rows.present[group, member]
+    for label in range(rows.n_classes):
+        mass = splat(0)
+        for member in range(rows.n_members):
+            mass += rows.tile[group, member * rows.n_classes + label]
+        for member in range(rows.n_members):
+            gap = 1.0 - rows.present[group, member]
+            rows.tile[group, member * rows.n_classes + label] += gap * (mass / n_present)
+
+
+def score_group(rows: Rows, group: int, parameters: Reals, logs: Vecs, scores: Vecs2, slot: int) -> None:
+    """`logs` receives each cell's logarithm, and then each class mean's."""
+    n_members, n_classes = rows.n_members, rows.n_classes
+    n_cells = n_members * n_classes
+    for cell in range(n_cells):
+        logs[cell] = logarithm(rows.tile[group, cell] + splat(EPSILON))
+    for label in range(n_classes):
+        pooled, linear, mass = splat(parameters[2 * n_members + 1 + label]), splat(0), splat(0)
+        for member in range(n_members):
+            cell = member * n_classes + label
+            pooled += logs[cell] * parameters[member]
+            linear += rows.tile[group, cell] * parameters[n_members + member]
+            mass += rows.tile[group, cell]
+        logs[n_cells + label] = mass * splat(1.0 / n_members) + splat(EPSILON)
+        scores[slot, label] = pooled + linear
+    for label in range(n_classes):
+        logs[n_cells + label] = logarithm(logs[n_cells + label])
+        scores[slot, label] += logs[n_cells + label] * parameters[2 * n_members]
+
+
+@kernel
+def log_pool_loss(
+    start: int,
+    stop: int,
+    rows: Rows,
+    truth: Truth,
+    parameters: Reals,
+    logs: Vecs,
+    scores: Vecs2,
+    tile_sums: Vecs,
+    sums: Doubles,
+) -> int:
+    """`sums` is the gradient, then the loss."""
+    for first in range(start, stop, tile_rows(rows)):
+        count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
+        if count < 0:
+            return first
+        for group in range(count_groups(count)):
+            score_group(rows, group, parameters, logs, scores, 0)
+            take_residuals(rows, truth, group, scores, tile_sums)
+            add_gradient(rows, group, logs, scores, tile_sums)
+        for at in range(sums.shape[0]):
+            sums[at] += total(tile_sums[at])
+            tile_sums[at] = splat(0)
+    return stop
+
+
+def take_residuals(rows: Rows, truth: Truth, group: int, scores: Vecs2, sums: Vecs) -> None:
+    """Add the loss, and replace the scores with its derivatives."""
+    zero = splat(0)
+    target, weight = load(truth.target, group * LANES), load(truth.weight, group * LANES)
+    best, mass, own = scores[0, 0], zero, zero
+    for label in range(1, rows.n_classes):
+        best = maximum(best, scores[0, label])
+    for label in range(rows.n_classes):
+        own = where(target == splat(label), scores[0, label] - best, own)
+        scores[0, label] = exponential(scores[0, label] - best)
+        mass += scores[0, label]
+    sums[sums.shape[0] - 1] += (logarithm(mass) - own) * weight
+    scale = weight / mass
+    for label in range(rows.n_classes):
+        scores[0, label] = scores[0, label] * scale - where(target == splat(label), weight, zero)
+
+
+def add_gradient(rows: Rows, group: int, logs: Vecs, residuals: Vecs2, sums: Vecs) -> None:
+    n_members, n_classes = rows.n_members, rows.n_classes
+    for member in range(n_members):
+        pooled, linear = sums[member], sums[n_members + member]
+        for label in range(n_classes):
+            pooled += residuals[0, label] * logs[member * n_classes + label]
+            linear += residuals[0, label] * rows.tile[group, member * n_classes + label]
+        sums[member], sums[n_members + member] = pooled, linear
+    consensus = sums[2 * n_members]
+    for label in range(n_classes):
+        consensus += residuals[0, label] * logs[n_members * n_classes + label]
+        sums[2 * n_members + 1 + label] += residuals[0, label]
+    sums[2 * n_members] = consensus

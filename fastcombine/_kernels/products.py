@@ -1,0 +1,90 @@
+"""Dot products between a tile's rows and a small matrix, at the processor's peak rate.
+
+The matrix is packed as ``(block, cell, 4)``: each block holds four outputs side by side.
+"""
+
+from .language import Reals, Reals3, Vec, Vecs2, kernel, splat
+from .output import Output, emit
+from .tile import REFUSED, Rows, count_groups, load_tile, tile_rows
+
+GROUPS = 3  # three groups by four outputs fill twelve of the sixteen vector registers
+CHUNK = 256  # cells at a time, so that three groups stay in the level 1 cache
+
+
+@kernel
+def affine(start: int, stop: int, rows: Rows, out: Output, matrix: Reals3, origin: Reals, bias: Reals) -> int:
+    """``matrix @ (profile - origin) + bias``; `origin` may be empty."""
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        if load_tile(rows, first, count) == REFUSED:
+            return first
+        for group in range(count_groups(count)):
+            for cell in range(origin.shape[0]):
+                rows.tile[group, cell] -= origin[cell]
+        multiply(rows.tile, count_groups(count), matrix, bias, out.scores)
+        emit(out, first, count)
+    return stop
+
+
+def multiply(tile: Vecs2, n_groups: int, matrix: Reals3, bias: Reals, scores: Vecs2) -> None:
+    n_blocks, n_cells = matrix.shape[0], matrix.shape[1]
+    for group in range(0, n_groups, GROUPS):
+        for output in range(4 * n_blocks):
+            start = splat(bias[output])
+            for step in range(GROUPS):
+                scores[group + step, output] = start
+    for first in range(0, n_cells, CHUNK):
+        last = min(first + CHUNK, n_cells)
+        for group in range(0, n_groups, GROUPS):
+            for block in range(n_blocks):
+                add_products(tile, group, 0, matrix, block, first, last, scores, 4 * block)
+
+
+def add_products(
+    tile: Vecs2,
+    group: int,
+    offset: int,
+    matrix: Reals3,
+    block: int,
+    first: int,
+    last: int,
+    scores: Vecs2,
+    output: int,
+) -> None:
+    """Add the cells from ``offset + first`` to ``offset + last`` into four scores of 3 groups."""
+    a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = splat(0)
+    for cell in range(first, last):
+        at = offset + cell
+        a, b, c = tile[group, at], tile[group + 1, at], tile[group + 2, at]
+        factor = splat(matrix[block, cell, 0])
+        a0, b0, c0 = a0 + a * factor, b0 + b * factor, c0 + c * factor
+        factor = splat(matrix[block, cell, 1])
+        a1, b1, c1 = a1 + a * factor, b1 + b * factor, c1 + c * factor
+        factor = splat(matrix[block, cell, 2])
+        a2, b2, c2 = a2 + a * factor, b2 + b * factor, c2 + c * factor
+        factor = splat(matrix[block, cell, 3])
+        a3, b3, c3 = a3 + a * factor, b3 + b * factor, c3 + c * factor
+    add_scores(scores, group, output, a0, a1, a2, a3)
+    add_scores(scores, group + 1, output, b0, b1, b2, b3)
+    add_scores(scores, group + 2, output, c0, c1, c2, c3)
+
+
+def add_scores(scores: Vecs2, group: int, output: int, a: Vec, b: Vec, c: Vec, d: Vec) -> None:
+    scores[group, output] += a
+    scores[group, output + 1] += b
+    scores[group, output + 2] += c
+    scores[group, output + 3] += d
+
+
+def add_distances(
+    tile: Vecs2, group: int, first: int, n_cells: int, centres: Reals3, sums: Vecs2
+) -> None:
+    """Add the squared distance to each centre, over some cells, to ``sums[0]``."""
+    for block in range(centres.shape[0]):
+        a = b = c = d = splat(0)
+        for cell in range(first, first + n_cells):
+            value = tile[group, cell]
+            gap_a, gap_b = value - centres[block, cell, 0], value - centres[block, cell, 1]
+            gap_c, gap_d = value - centres[block, cell, 2], value - centres[block, cell, 3]
+            a, b, c, d = a + gap_a * gap_a, b + gap_b * gap_b, c + gap_c * gap_c, d + gap_d * gap_d
+        add_scores(sums, 0, 4 * block, a, b, c, d)

@@ -1,0 +1,27 @@
+"""The pass behind each step of k-means++."""
+
+from .language import LANES, Reals, Reals2, Reals3, Vecs2, kernel, load, minimum, splat, store
+from .products import add_distances
+from .tile import REFUSED, Rows, count_groups, load_tile, tile_rows
+
+
+@kernel
+def try_seeds(
+    start: int, stop: int, rows: Rows, seeds: Reals3, nearest: Reals, sums: Vecs2, out: Reals2
+) -> int:
+    """Each row's squared distance to its nearest centre, if each seed were added.
+
+    `out` is (seed, row), with rows padded to whole vectors, as `nearest` is.
+    """
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        if load_tile(rows, first, count) == REFUSED:
+            return first
+        for group in range(count_groups(count)):
+            for seed in range(sums.shape[1]):
+                sums[0, seed] = splat(0)
+            add_distances(rows.tile, group, 0, rows.n_members, seeds, sums)
+            row = first + group * LANES
+            for seed in range(out.shape[0]):
+                store(out, (seed, row), minimum(sums[0, seed], load(nearest, row)))
+    return stop

@@ -1,0 +1,150 @@
+"""Reads each member's vote, and scores or counts with it."""
+
+from .language import (
+    LANES,
+    Doubles,
+    Doubles3,
+    Reals,
+    Reals2,
+    Reals3,
+    Vec,
+    Vecs2,
+    get_lane,
+    kernel,
+    load,
+    maximum,
+    set_lane,
+    splat,
+    store,
+    where,
+)
+from .output import Output, emit
+from .tile import GAPS, REFUSED, Rows, count_groups, has_empty_row, load_tile, tile_rows
+from .truth import Truth, load_training
+
+ABSTAIN = -1
+
+
+def vote_of(rows: Rows, group: int, member: int) -> Vec:
+    """The best-supported class; a member whose supports are all zero abstains."""
+    if rows.n_classes == 1:  # the tile holds the votes themselves
+        return rows.tile[group, member]
+    best, vote, label = splat(0), splat(ABSTAIN), splat(0)
+    for cell in range(member * rows.n_classes, (member + 1) * rows.n_classes):
+        vote = where(rows.tile[group, cell] > best, label, vote)
+        best = maximum(rows.tile[group, cell], best)
+        label += 1.0
+    return vote
+
+
+def load_votes(rows: Rows, start: int, count: int, votes: Vecs2) -> bool:
+    """Fill ``votes[group, member]``; a missing member abstains. False for bad data."""
+    state = load_tile(rows, start, count)
+    if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
+        return False
+    for group in range(count_groups(count)):
+        for member in range(rows.n_members):
+            vote = vote_of(rows, group, member)
+            if state == GAPS:
+                vote = where(rows.present[group, member] > splat(0), vote, splat(ABSTAIN))
+            votes[group, member] = vote
+    return True
+
+
+@kernel
+def list_votes(start: int, stop: int, rows: Rows, out: Output) -> int:
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        if not load_votes(rows, first, count, out.scores):
+            return first
+        emit(out, first, count)
+    return stop
+
+
+@kernel
+def tally_votes(start: int, stop: int, rows: Rows, out: Output, weights: Reals, votes: Vecs2) -> int:
+    n_classes = out.values.shape[1]
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        if not load_votes(rows, first, count, votes):
+            return first
+        for group in range(count_groups(count)):
+            if n_classes <= 2 * LANES:
+                tally_by_class(votes, group, weights, n_classes, out.scores)
+            else:
+                tally_by_row(votes, group, weights, n_classes, out.scores)
+        emit(out, first, count)
+    return stop
+
+
+def tally_by_class(votes: Vecs2, group: int, weights: Reals, n_classes: int, scores: Vecs2) -> None:
+    for label in range(n_classes):
+        tally = splat(0)
+        for member in range(weights.shape[0]):
+            tally += where(votes[group, member] == splat(label), splat(weights[member]), splat(0))
+        scores[group, label] = tally
+
+
+def tally_by_row(votes: Vecs2, group: int, weights: Reals, n_classes: int, scores: Vecs2) -> None:
+    for label in range(n_classes):
+        scores[group, label] = splat(0)
+    for member in range(weights.shape[0]):
+        for lane in range(LANES):
+            label = int(get_lane(votes, (group, member, lane)))
+            if label != ABSTAIN:
+                tally = get_lane(scores, (group, label, lane)) + weights[member]
+                set_lane(scores, (group, label, lane), tally)
+
+
+@kernel
+def sum_evidence(
+    start: int, stop: int, rows: Rows, out: Output, evidence: Reals3, prior: Reals, votes: Vecs2, sums: Reals2
+) -> int:
+    """Naive Bayes. `evidence` is (member, 1 + vote, class), with classes padded to vectors."""
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        if not load_votes(rows, first, count, votes):
+            return first
+        for group in range(count_groups(count)):
+            for lane in range(LANES):
+                for label in range(0, prior.shape[0], LANES):
+                    score = load(prior, label)
+                    for member in range(rows.n_members):
+                        vote = int(get_lane(votes, (group, member, lane)))
+                        score += load(evidence, (member, 1 + vote, label))
+                    store(sums, (lane, label), score)
+            for label in range(out.values.shape[1]):
+                for lane in range(LANES):
+                    set_lane(out.scores, (group, label, lane), sums[lane, label])
+        emit(out, first, count)
+    return stop
+
+
+@kernel
+def count_votes(
+    start: int,
+    stop: int,
+    rows: Rows,
+    truth: Truth,
+    votes: Vecs2,
+    class_counts: Doubles,
+    confusion: Doubles3,
+) -> int:
+    """`confusion` is (member, 1 + vote, class) or, for accuracy alone, (member, 1, is right)."""
+    for first in range(start, stop, tile_rows(rows)):
+        count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
+        if count < 0:
+            return first
+        for group in range(count_groups(count)):
+            for member in range(rows.n_members):
+                votes[group, member] = vote_of(rows, group, member)
+        for at in range(count):
+            label, weight = int(truth.target[at]), truth.weight[at]
+            class_counts[label] += weight
+            for member in range(rows.n_members):
+                vote = int(get_lane(votes, (at // LANES, member, at % LANES)))
+                if confusion.shape[1] == 1:
+                    confusion[member, 0, int(vote == label)] += weight
+                else:
+                    confusion[member, 1 + vote, label] += weight
+    return stop
