@@ -5,6 +5,7 @@ import importlib
 import inspect
 import math
 import pkgutil
+import re
 import textwrap
 from collections.abc import Iterator
 from types import FunctionType
@@ -119,8 +120,9 @@ def translate(function: Any, lanes: int) -> str:
     module = ast.fix_missing_locations(rewriter.visit(ast.Module(statements, [])))
     parameters = ", ".join(f"{c_type(kind)} {name}" for name, kind in fields_of(function).items())
     result = c_type(kind_of(function.__annotations__["return"]))
-    # Python has no spelling for Cython's address operator, so `~` stands in until here.
-    body = textwrap.indent(ast.unparse(module).replace("~", "&"), "    ")
+    # Python cannot spell Cython's address operator or its long literals until they are text.
+    text = re.sub(r"LONG_(\d+)", r"\1LL", ast.unparse(module).replace("~", "&"))
+    body = textwrap.indent(text, "    ")
     return f"cdef inline {result} {c_name(function)}({parameters}) noexcept nogil:\n{body}\n"
 
 
@@ -139,7 +141,8 @@ class Rewriter(ast.NodeTransformer):
         if isinstance(value, FunctionType) and not signature.is_primitive(value):
             return ast.Name(c_name(value), node.ctx)
         if isinstance(value, int | float) and math.isfinite(value):
-            return expression(repr(value))
+            is_long = isinstance(value, int) and abs(value) >= 2**30
+            return ast.Name(f"LONG_{value}") if is_long else expression(repr(value))
         return node
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:

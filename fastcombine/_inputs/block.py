@@ -34,7 +34,8 @@ class Block:
     cells: NDArray[np.int64]
     precision: str
     n_rows: int
-    offset: int  # the number of rows before this block
+    offset: int  # the number of rows before this block in the input
+    position: int  # the same, counting the inputs of earlier calls to `partial_fit` too
     omit: bool
     target: NDArray[np.float64]  # empty if there is no truth
     weight: NDArray[np.float64]  # empty if every row counts once
@@ -43,10 +44,22 @@ class Block:
     def lanes(self) -> int:
         return LANES[self.precision]
 
+    @property
+    def is_columnar(self) -> bool:
+        first = self.arrays[0]
+        return first.strides[0] == first.itemsize
+
+    @property
+    def vote_width(self) -> int:
+        """Cells in a tile for which votes stay as class indices."""
+        return self.schema.n_members if self.schema.form == "votes" else self.schema.n_cells
+
     def tile_rows(self, at_least: int = 0, multiple: int = 1, width: int = 0) -> int:
         """Rows in a tile: `multiple` groups at a time, as many as stay in cache."""
         step = multiple * self.lanes
-        fitting = TILE_BYTES // ((width or self.schema.n_cells) * ITEM_SIZES[self.precision])
+        # Each column is a stream of its own, and needs a longer run to be prefetched.
+        budget = 4 * TILE_BYTES if self.is_columnar else TILE_BYTES
+        fitting = budget // ((width or self.schema.n_cells) * ITEM_SIZES[self.precision])
         wanted = max(min(fitting, MAX_TILE_ROWS) // step * step, at_least, 2 * self.lanes)
         return -(-min(wanted, max(self.n_rows, 1)) // step) * step
 
@@ -92,7 +105,9 @@ class Block:
                 starts = [address + index * steps[1] for index in range(array.shape[1])]
             narrow = size < ITEM_SIZES[self.precision]
             for start in starts:
-                runs.append((start, steps[0], steps[-1] if width > 1 else size, width, first, narrow))
+                runs.append(
+                    (start, steps[0], steps[-1] if width > 1 else size, width, first, narrow)
+                )
                 first += width
         return np.array(runs, np.int64), cells
 
@@ -107,3 +122,20 @@ class Block:
 
     def row_weights(self) -> NDArray[np.float64]:
         return self.weight if self.weight.size else np.ones(self.n_rows)
+
+
+def profile_block(
+    profiles: NDArray[Any],
+    target: NDArray[np.float64] = NOTHING,
+    weight: NDArray[np.float64] = NOTHING,
+) -> Block:
+    """A block over a plain array: (rows, members, classes), or (rows, members) numbers."""
+    if profiles.ndim == 2 or profiles.shape[2] == 1:
+        schema = Schema("numbers", profiles.shape[1])
+    else:
+        classes = np.arange(profiles.shape[2])
+        schema = Schema("profiles", profiles.shape[1], None, classes, tuple(classes.tolist()))
+    precision, n_rows = profiles.dtype.name, len(profiles)
+    return Block(
+        schema, [profiles], schema.plain_cells, precision, n_rows, 0, 0, False, target, weight
+    )

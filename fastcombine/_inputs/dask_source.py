@@ -18,6 +18,8 @@ FAN_IN = 8
 
 
 class DaskSource(Source):
+    is_local = is_random_access = False
+
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
         table = batch.table

@@ -73,19 +73,25 @@ class Dataset:
     ) -> Result:
         """Summarise each block, and merge the summaries in row order."""
         progress.begin_pass(self.source.n_rows)
-        return self.source.reduce(functools.partial(reduce_batch, self.reader, summarise, merge), merge)
+        return self.source.reduce(
+            functools.partial(reduce_batch, self.reader, summarise, merge), merge
+        )
 
     def score(self, scorer: Scorer, width: int | None, labels: NDArray[Any] | None = None) -> Any:
         """One result for each row: `width` reals, or one if None, or an item of `labels`."""
         progress.begin_pass(self.source.n_rows)
-        return self.source.map_rows(functools.partial(score_batch, self.reader, scorer, width, labels))
+        return self.source.map_rows(
+            functools.partial(score_batch, self.reader, scorer, width, labels)
+        )
 
 
-def checked(reader: Reader, function: Callable[..., Result], block: Block, *arguments: Any) -> Result:
+def checked(
+    reader: Reader, function: Callable[..., Result], block: Block, *arguments: Any
+) -> Result:
     try:
         return function(block, *arguments)
     except StoppedError as stopped:
-        raise explain(block, stopped.row, reader.missing_advice) from None
+        raise explain(block, stopped.row, reader) from None
 
 
 def reduce_batch(
@@ -107,7 +113,9 @@ def score_batch(
     else:
         result = np.empty(n_rows, labels.dtype)
     # Classes 0, 1, 2, ... are their own indices.
-    in_place = labels is None or (labels.dtype == np.int64 and labels[0] == 0 and labels[-1] == len(labels) - 1)
+    in_place = labels is None or (
+        labels.dtype == np.int64 and labels[0] == 0 and labels[-1] == len(labels) - 1
+    )
     for block in reader.blocks(Batch(batch.table, None, None, batch.offset)):
         part = result[block.offset - batch.offset :][: block.n_rows]
         if labels is None or in_place:

@@ -4,17 +4,16 @@ import numpy as np
 
 from .._kernels.tile import SLACK
 from .block import Block
+from .reader import Reader
 from .schema import SPARE_CELLS
 
-SEARCH_ROWS = 1024  # more than any tile holds
 
-
-def explain(block: Block, first: int, missing_advice: str) -> Exception:
+def explain(block: Block, first: int, reader: Reader) -> Exception:
     schema = block.schema
     cells = block.cells[:-SPARE_CELLS]
     used = cells < schema.n_cells
     members = cells[used] // schema.n_classes
-    for row in range(first, min(first + SEARCH_ROWS, block.n_rows)):
+    for row in range(first, block.n_rows):
         if block.weight.size and block.weight[row] == 0:
             continue
         values = np.concatenate([np.ravel(array[row]) for array in block.arrays])[used]
@@ -24,13 +23,16 @@ def explain(block: Block, first: int, missing_advice: str) -> Exception:
         if absent.any() and not block.omit:
             at = np.argmin(np.isfinite(values))
             found = "NaN or missing" if np.isnan(values[at]) else "infinity"
-            faults.append((members[at], f"the value is {found}. {missing_advice}"))
+            faults.append((members[at], f"the value is {found}. {reader.missing_advice}"))
         values[absent] = 0
         outside = (values < -SLACK) | (values > 1 + SLACK)
         if schema.form in ("profiles", "flat", "binary") and outside.any():
             at = np.argmax(outside)
             advice = "Probabilities lie in [0, 1]: convert logits or percentages first."
             faults.append((members[at], f"{values[at]:g} is not a probability. {advice}"))
+        if reader.refuses_negatives and (values < 0).any():
+            at = np.argmax(values < 0)
+            faults.append((members[at], f"{values[at]:g} is negative, so it has no logarithm."))
         sums = np.bincount(members, values)
         uneven = (sums != 0) & (np.abs(sums - 1) > schema.sum_tolerance)
         if schema.form == "flat" and uneven.any():

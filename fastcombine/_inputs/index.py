@@ -23,7 +23,16 @@ class RowIndex:
         self.slots = np.full(2 << len(keys).bit_length(), -1, np.int64)
         self.firsts = np.empty(len(keys), np.int64)  # for each key, the first that equals it
         no_split = max(len(keys), 1)
-        run(index_rows, "float32", len(keys), 1, self.keys, self.slots, self.firsts, granule=no_split)
+        run(
+            index_rows,
+            "float32",
+            len(keys),
+            1,
+            self.keys,
+            self.slots,
+            self.firsts,
+            granule=no_split,
+        )
 
     def find(self, rows: NDArray[Any]) -> NDArray[np.int64]:
         """The first key that equals each row, or -1."""

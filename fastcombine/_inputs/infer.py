@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import dtype_of
-from .labels import distinct_labels, sort_labels, unite
+from .labels import ContinuousLabelsError, distinct_labels, sort_labels, unite
 from .schema import Schema
 from .source import Batch, Source
 from .table import EXPECTED, Table
@@ -55,6 +55,20 @@ def infer_schema(source: Source, task: str, classes: Any = None) -> Schema:
     n_members = len(table.widths) // (len(labels) if form == "flat" else 1)
     columns = tuple(np.searchsorted(labels, ordered).tolist())
     return Schema(form, n_members, table.names, labels, columns)
+
+
+def infer_vote_schema(source: Source, classes: Any) -> Schema:
+    """Without a truth, (rows, members) holds labels, unless it holds fractions."""
+    table = source.first.table
+    try:
+        labels = distinct_votes(source) if classes is None else sort_labels(classes)
+    except ContinuousLabelsError:
+        return infer_schema(source, "classification")
+    if classes is not None and table.holds_floats and len(labels) == 2:
+        return infer_schema(source, "classification", classes)
+    if not len(labels):
+        labels = np.zeros(1, table.dtypes[0])
+    return Schema("votes", len(table.widths), table.names, labels, tuple(range(len(labels))))
 
 
 def class_order(source: Source, classes: Any) -> NDArray[Any]:

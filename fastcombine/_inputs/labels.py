@@ -16,8 +16,12 @@ MAX_CLASSES = 2**16
 FEW_LABELS = 4096  # below this, a binary search beats building a table
 
 
+class ContinuousLabelsError(ValueError):
+    """Fractions were given as class labels."""
+
+
 def is_missing(label: Any) -> bool:
-    return label is None or (label != label) is not False
+    return label is None or type(label).__name__ == "NAType" or bool(label != label)
 
 
 def sort_labels(labels: Iterable[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
@@ -29,13 +33,15 @@ def sort_labels(labels: Iterable[Any], dtype: np.dtype[Any] | None = None) -> ND
         kinds = sorted({type(label).__name__ for label in distinct if not is_missing(label)})
         raise ValueError(f"The labels mix types: {' and '.join(kinds)}.") from None
     if odd := [x for x in ordered if isinstance(x, float) and not x.is_integer()]:
-        raise ValueError(
+        raise ContinuousLabelsError(
             f"Unknown label type: continuous. {odd[0]} is not a class label; for a numeric target "
             "use a regressor."
         )
     if len(ordered) > MAX_CLASSES:
         raise ValueError(f"There are more than {MAX_CLASSES} distinct labels.")
-    keeps_type = dtype is not None and (dtype.kind != "O" or isinstance(min(ordered, default=0), str))
+    keeps_type = dtype is not None and (
+        dtype.kind != "O" or isinstance(min(ordered, default=0), str)
+    )
     return np.array(ordered, dtype if keeps_type else None)
 
 

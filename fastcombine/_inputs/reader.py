@@ -42,6 +42,8 @@ class Reader:
     unused: NDArray[np.bool_] | None = None  # members that may be absent or not finite
     selector: Selector | None = None
     missing_advice: str = ADVISE_OMIT
+    refuses_negatives: bool = False  # only says why a kernel may stop
+    rows_before: int = 0
 
     def blocks(self, batch: Batch) -> Iterator[Block]:
         """Yield at least one block, even if it is empty."""
@@ -58,12 +60,15 @@ class Reader:
             n_rows, offset = rows.stop - start, batch.offset + start
             target, weight = self._truth(batch, rows)
             if in_place:
-                arrays = table.sources if n_rows == table.n_rows else [x[rows] for x in table.sources]
+                arrays = (
+                    table.sources if n_rows == table.n_rows else [x[rows] for x in table.sources]
+                )
             elif schema.form == "votes":
                 arrays = self._votes(batch, rows, cells, weight)
             else:
                 arrays = [as_floats(read_rows(x, rows), readable, "P") for x in table.sources]
-            yield Block(schema, arrays, cells, precision, n_rows, offset, self.omit, target, weight)
+            places = n_rows, offset, self.rows_before + offset
+            yield Block(schema, arrays, cells, precision, *places, self.omit, target, weight)
             progress.advance(n_rows)
 
     def _votes(
@@ -111,7 +116,9 @@ class Reader:
             values = encode_rows(batch.y, rows, classes)
             target = values.astype(np.float64)
         lowest = -np.inf if classes is None else UNKNOWN
-        if values.min(initial=0) > lowest and (classes is not None or values.max(initial=0) < np.inf):
+        if values.min(initial=0) > lowest and (
+            classes is not None or values.max(initial=0) < np.inf
+        ):
             return target, weight
 
         finite = np.isfinite(target)

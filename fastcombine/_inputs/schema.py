@@ -53,7 +53,7 @@ class Schema:
         return repr(self.member_names[member]) if self.member_names else str(member)
 
     @cached_property
-    def _plain_cells(self) -> NDArray[np.int64]:
+    def plain_cells(self) -> NDArray[np.int64]:
         firsts = np.arange(self.n_members) * self.n_classes
         if self.form in ("profiles", "flat"):
             firsts = np.add.outer(firsts, self.column_classes).ravel()
@@ -67,13 +67,13 @@ class Schema:
         if form != "votes" and any(dtype.kind in "STU" for dtype in table.dtypes):
             raise ValueError(f"P holds text, but {FORMS[form]} are expected.")
 
-        cells = self._plain_cells
+        cells = self.plain_cells
         places = self._match_members(table, form, unused)
         if form == "profiles" and (table.class_names or set(table.widths) != {self.n_classes}):
             orders = [self._match_classes(table, at) for at in range(len(table.widths))]
             members = np.arange(self.n_members) if places is None else places
             cells = (members[:, None] * self.n_classes + orders).ravel()
-            cells = np.append(cells, self._plain_cells[-SPARE_CELLS:])
+            cells = np.append(cells, self.plain_cells[-SPARE_CELLS:])
         elif places is not None:
             by_place = cells[:-SPARE_CELLS].reshape(-1, table.widths[0])
             cells = np.append(by_place[places], cells[-SPARE_CELLS:])

@@ -33,6 +33,9 @@ def make_batch(P: Any, y: Any, weight: Any, offset: int = 0) -> Batch:
 class Source:
     """Rows that this process can reach as one batch."""
 
+    is_local = True  # whether blocks are read in this process, one after another
+    is_random_access = True
+
     def __init__(self, batch: Batch) -> None:
         self.first = batch
         self.n_rows: int | None = batch.table.n_rows
@@ -77,6 +80,8 @@ class Stream(ABC):
 
 
 class StreamSource(Source):
+    is_random_access = False
+
     def __init__(self, stream: Stream) -> None:
         super().__init__(make_batch(*stream.first_batch(), None))
         self.stream, self.n_rows = stream, stream.n_rows

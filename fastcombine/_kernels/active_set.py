@@ -42,7 +42,9 @@ def minimise_quadratic(start: int, stop: int, problems: Problems, work: Work) ->
             n_iter += 1
             is_bold = batch > 1 and n_admitted > 0
             copy(work.weights, work.trial)
-            n_kept = settle(problems, problem, unit, work, n_free + n_admitted, n_factorised, is_bold)
+            n_kept = settle(
+                problems, problem, unit, work, n_free + n_admitted, n_factorised, is_bold
+            )
             if n_kept < 0:
                 break
             lowered = 0.0
@@ -55,6 +57,8 @@ def minimise_quadratic(start: int, stop: int, problems: Problems, work: Work) ->
             else:
                 batch = max(4, 3 * (n_kept - n_free), batch if batch > 1 else 0)
                 n_free, n_factorised, value = n_kept, n_kept, lowered
+        if converged and n_factorised == n_free and not has_small_pivot(work, n_free):
+            refine(problems, problem, unit, work, n_free)
         problems.report[problem, MAYBE_TIED] = tidy(work, n_free)
         certify(problems, problem, work, n_iter, converged)
     return stop
@@ -127,15 +131,19 @@ def is_stationary(work: Work, n_free: int) -> bool:
 
 
 def settle(
-    problems: Problems, problem: int, unit: float, work: Work, n_free: int, n_factorised: int, is_bold: bool
+    problems: Problems,
+    problem: int,
+    unit: float,
+    work: Work,
+    n_free: int,
+    n_factorised: int,
+    is_bold: bool,
 ) -> int:
     """Minimise over the free members, dropping those that reach 0. Return how many stay, or -1."""
     while n_free > 0:
         if not extend_factor(problems, problem, unit, work, n_factorised, n_free):
             return -1
-        for place in range(n_free):
-            work.packed[place] = work.residual[work.order[place]]
-        solve(work.factor, n_free, work.packed)
+        find_step(work, n_free)
         length, blocker = 1.0, -1
         for place in range(0 if is_bold else n_free):
             weight = work.weights[work.order[place]]
@@ -162,7 +170,9 @@ def settle(
     return n_free
 
 
-def extend_factor(problems: Problems, problem: int, unit: float, work: Work, first: int, size: int) -> bool:
+def extend_factor(
+    problems: Problems, problem: int, unit: float, work: Work, first: int, size: int
+) -> bool:
     """A covariance that rounding left slightly indefinite needs a larger ridge."""
     matrix, ridge = problems.matrix[problem], RIDGE
     if first == size and size % 4 == 0:
@@ -172,7 +182,9 @@ def extend_factor(problems: Problems, problem: int, unit: float, work: Work, fir
         for row in range(first, size):
             member = work.order[row]
             for column in range(row):
-                work.factor[row, column] = problems.covariances[matrix, member, work.order[column]] * unit + 1.0
+                work.factor[row, column] = (
+                    problems.covariances[matrix, member, work.order[column]] * unit + 1.0
+                )
             work.factor[row, row] = work.roots[member] * work.roots[member] * (1.0 + ridge)
         if factorise(work.factor, first, size):
             return True
@@ -192,14 +204,47 @@ def gather_free(work: Work) -> int:
 def tidy(work: Work, n_free: int) -> bool:
     """Zero the dust and scale to sum 1. Return whether other weights might do as well."""
     noise = 100.0 * TOLERANCE * dot(work.roots, work.weights)
-    maybe_tied = False
+    maybe_tied = has_small_pivot(work, n_free)
     for place in range(work.order.shape[0]):
         member = work.order[place]
-        if place < n_free:
-            maybe_tied |= work.factor[place, place] * work.roots[member] > 1e4
-        else:
-            maybe_tied |= work.residual[member] > -noise * work.roots[member]
+        maybe_tied |= place >= n_free and work.residual[member] > -noise * work.roots[member]
         if work.weights[member] * work.roots[member] < noise:
             work.weights[member] = 0.0
     rescale(work.weights)
     return maybe_tied
+
+
+@kernel
+def minimise_free_sign(start: int, stop: int, problems: Problems, work: Work) -> int:
+    """Without the bounds, the answer is A⁻¹1."""
+    size = work.weights.shape[0]
+    for problem in range(start, stop):
+        unit = set_up(problems, problem, work)
+        if not extend_factor(problems, problem, unit, work, 0, size):
+            return problem
+        for _ in range(3):
+            refine(problems, problem, unit, work, size)
+        problems.report[problem, MAYBE_TIED] = has_small_pivot(work, size)
+        rescale(work.weights)
+        certify(problems, problem, work, 0, True)
+    return stop
+
+
+def refine(problems: Problems, problem: int, unit: float, work: Work, n_free: int) -> None:
+    find_step(work, n_free)
+    for place in range(n_free):
+        work.weights[work.order[place]] += work.packed[place]
+    update_residual(problems, problem, unit, work)
+
+
+def find_step(work: Work, n_free: int) -> None:
+    for place in range(n_free):
+        work.packed[place] = work.residual[work.order[place]]
+    solve(work.factor, n_free, work.packed)
+
+
+def has_small_pivot(work: Work, n_free: int) -> bool:
+    for place in range(n_free):
+        if work.factor[place, place] * work.roots[work.order[place]] > 1e4:
+            return True
+    return False

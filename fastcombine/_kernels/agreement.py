@@ -1,6 +1,18 @@
 """How often members are right together, and how often they give the same label."""
 
-from .language import LANES, Doubles, Doubles2, Vecs, Vecs2, get_lane, kernel, load, splat, total, where
+from .language import (
+    LANES,
+    Doubles,
+    Doubles2,
+    Vecs,
+    Vecs2,
+    get_lane,
+    kernel,
+    load,
+    splat,
+    total,
+    where,
+)
 from .tile import Rows, count_groups, tile_rows
 from .truth import Truth, load_training
 from .votes import vote_of

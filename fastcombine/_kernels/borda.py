@@ -69,7 +69,9 @@ def award_ranks(
         run_start = where(line[rank, group] > line[max(rank - 1, 0), group], splat(rank), run_start)
         points[0, rank] = run_start
     for rank in range(last_rank, -1, -1):
-        run_end = where(line[rank, group] < line[min(rank + 1, last_rank), group], splat(rank), run_end)
+        run_end = where(
+            line[rank, group] < line[min(rank + 1, last_rank), group], splat(rank), run_end
+        )
         points[0, rank] = (points[0, rank] + run_end) * masses[member, group]
     for rank in range(last_rank + 1):
         for lane in range(LANES):

@@ -74,4 +74,6 @@ def solve(factor: Doubles2, size: int, values: Doubles) -> None:
         for column in range(whole, row):
             values[column] -= factor[row, column] * value
         for column in range(0, whole, WIDE_LANES):
-            store_wide(values, column, load_wide(values, column) - load_wide(factor, (row, column)) * value)
+            store_wide(
+                values, column, load_wide(values, column) - load_wide(factor, (row, column)) * value
+            )

@@ -68,13 +68,17 @@ def add_row(profiles: Reals2, lane: int, weight: float, sums: Doubles2, slot: in
         store_wide(sums, (slot, cell), load_wide(sums, (slot, cell)) + value * weight)
 
 
-def add_deviations(profiles: Reals2, lane: int, weight: float, kind: int, sums: Sums, label: int) -> None:
+def add_deviations(
+    profiles: Reals2, lane: int, weight: float, kind: int, sums: Sums, label: int
+) -> None:
     for cell in range(0, profiles.shape[1], WIDE_LANES):
         value = load_wide(profiles, (lane, cell))
         if sums.count[label] == 0:
             store_wide(sums.shift, (label, cell), value)
         value -= load_wide(sums.shift, (label, cell))
-        store_wide(sums.linear, (label, cell), load_wide(sums.linear, (label, cell)) + value * weight)
+        store_wide(
+            sums.linear, (label, cell), load_wide(sums.linear, (label, cell)) + value * weight
+        )
         if kind == SQUARES:
             squares = load_wide(sums.products, (label, 0, cell))
             store_wide(sums.products, (label, 0, cell), squares + value * value * weight)

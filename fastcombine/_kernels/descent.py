@@ -86,7 +86,9 @@ def rounding_of(nu: float, work: Work) -> float:
     return 4e-16 * (reach * reach + abs(nu) * (1.0 - dot(work.weights, work.logs)))
 
 
-def newton_step(problems: Problems, problem: int, work: Work, n_coupled: int, n_free: int, lift: float) -> float:
+def newton_step(
+    problems: Problems, problem: int, work: Work, n_coupled: int, n_free: int, lift: float
+) -> float:
     """Solve for `work.step` with 2Σ + diag(curvature); return the multiplier, or inf on failure.
 
     Of `work.order`, the first `n_coupled` members see each other's covariance, the others up to
@@ -100,7 +102,9 @@ def newton_step(problems: Problems, problem: int, work: Work, n_coupled: int, n_
         work.packed[row], work.packed_ones[row] = work.residual[member], 1.0
         if row < n_coupled:
             for column in range(row):
-                work.factor[row, column] = 2.0 * problems.covariances[matrix, member, work.order[column]] + lift
+                work.factor[row, column] = (
+                    2.0 * problems.covariances[matrix, member, work.order[column]] + lift
+                )
             work.factor[row, row] = own + lift
         elif own > 0:
             work.packed[row] /= own

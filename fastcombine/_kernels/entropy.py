@@ -29,8 +29,12 @@ def minimise_entropy(start: int, stop: int, problems: Problems, work: Work) -> i
     for problem in range(start, stop):
         nu = problems.nu[problem]
         start_evenly(problems, problem, work)
-        stage = max(nu, 0.1 * objective(problems, problem, 0.0, work.weights, work.logs, work.product))
-        n_iter = gradient_steps(problems, problem, stage, work, min(GRADIENT_STEPS, problems.max_iter))
+        stage = max(
+            nu, 0.1 * objective(problems, problem, 0.0, work.weights, work.logs, work.product)
+        )
+        n_iter = gradient_steps(
+            problems, problem, stage, work, min(GRADIENT_STEPS, problems.max_iter)
+        )
         converged = False
         while n_iter < problems.max_iter:
             if stage == nu and is_stationary(nu, work):

@@ -41,7 +41,9 @@ def log_densities(
     return stop
 
 
-def sum_scaled(tile: Vecs2, group: int, means: Reals2, scales: Reals2, label: int, sums: Vecs2) -> None:
+def sum_scaled(
+    tile: Vecs2, group: int, means: Reals2, scales: Reals2, label: int, sums: Vecs2
+) -> None:
     a = b = c = splat(0)
     for cell in range(means.shape[1]):
         mean, scale = splat(means[label, cell]), splat(scales[label, cell])
@@ -79,5 +81,10 @@ def sum_whitened(deviations: Vecs2, whiteners: Reals3, label: int, whitened: Vec
                     whitened[step, variable] = splat(0)
             add_products(deviations, 0, offset, whiteners, packed, 0, depth, whitened, 0)
             for step in range(GROUPS):
-                a, b, c, d = whitened[step, 0], whitened[step, 1], whitened[step, 2], whitened[step, 3]
+                a, b, c, d = (
+                    whitened[step, 0],
+                    whitened[step, 1],
+                    whitened[step, 2],
+                    whitened[step, 3],
+                )
                 whitened[step, 4] += (a * a + b * b) + (c * c + d * d)

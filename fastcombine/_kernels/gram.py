@@ -1,9 +1,20 @@
 """Dot products between the rows of a float64 matrix, in register-sized blocks."""
 
-from .language import WIDE_LANES, Doubles2, Doubles3, Wide, load_wide, splat_wide, store_wide, totals
+from .language import (
+    WIDE_LANES,
+    Doubles2,
+    Doubles3,
+    Wide,
+    load_wide,
+    splat_wide,
+    store_wide,
+    totals,
+)
 
 
-def add_gram(values: Doubles2, top: int, n_variables: int, length: int, gram: Doubles3, slot: int) -> None:
+def add_gram(
+    values: Doubles2, top: int, n_variables: int, length: int, gram: Doubles3, slot: int
+) -> None:
     """Add the products of the rows from `top` on to the lower triangle of ``gram[slot]``.
 
     Both arrays have room for `n_variables` rounded up to four; `length` is a multiple of four.
@@ -36,7 +47,9 @@ def dot_block(values: Doubles2, row: int, column: int, length: int) -> tuple[Wid
     return totals(a0, a1, a2, a3), totals(b0, b1, b2, b3)
 
 
-def add_diagonal_block(values: Doubles2, top: int, first: int, length: int, gram: Doubles3, slot: int) -> None:
+def add_diagonal_block(
+    values: Doubles2, top: int, first: int, length: int, gram: Doubles3, slot: int
+) -> None:
     """Four rows times themselves: ten products, not sixteen."""
     aa = ba = bb = ca = cb = cc = da = db = dc = dd = zero = splat_wide(0)
     for at in range(0, length, WIDE_LANES):

@@ -33,7 +33,7 @@ def candidate_losses(
     row_weights: Vecs,
     losses: Doubles,
 ) -> int:
-    """The rows are profiles, or just the true class's supports."""
+    """The rows are profiles, or just the true class's supports. The total weight follows the losses."""
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:
@@ -53,6 +53,8 @@ def candidate_losses(
                 support = maximum(current[group] + added, splat(LOWEST_PROBABILITY))
                 loss -= logarithm(support) * row_weights[group]
             losses[member] += total(loss)
+        for group in range(n_groups):
+            losses[rows.n_members] += total(row_weights[group])
     return stop
 
 
@@ -62,7 +64,9 @@ def keep_true_class(rows: Rows, truth: Truth, n_groups: int) -> None:
         for lane in range(LANES):
             label = int(truth.target[group * LANES + lane])
             for cell in range(0, rows.n_members * rows.n_classes, rows.n_classes):
-                set_lane(rows.tile, (group, cell, lane), get_lane(rows.tile, (group, cell + label, lane)))
+                set_lane(
+                    rows.tile, (group, cell, lane), get_lane(rows.tile, (group, cell + label, lane))
+                )
 
 
 @kernel
@@ -77,7 +81,9 @@ def true_class_supports(
         for member in range(rows.n_members):
             for at in range(count):
                 cell = member * rows.n_classes + int(truth.target[at])
-                supports[member, rows.picks[at]] = get_lane(rows.tile, (at // LANES, cell, at % LANES))
+                supports[member, rows.picks[at]] = get_lane(
+                    rows.tile, (at // LANES, cell, at % LANES)
+                )
         for at in range(count):
             weights[rows.picks[at]] = truth.weight[at]
     return stop

@@ -73,7 +73,9 @@ def lloyd_step(
 ) -> int:
     """With `measure`, `margins` receives each row's exact squared distance instead."""
     for first in range(start, stop, tile_rows(rows)):
-        count = pick_unsure(rows, first, min(first + tile_rows(rows), stop), centres, labels, margins, sparse_share)
+        count = pick_unsure(
+            rows, first, min(first + tile_rows(rows), stop), centres, labels, margins, sparse_share
+        )
         if count == 0:
             continue
         if load_picked(rows, count) == REFUSED:
@@ -157,7 +159,10 @@ def find_nearest(rows: Rows, group: int, centres: Centres, scores: Vecs2) -> Non
     near, far = maximum(best + norm, zero), minimum(second + norm, splat(1e37))
     # A centre at squared distance d from x has a squared norm of at most 2(|x|² + d).
     slack = (3.0 * norm + 2.0 * far) * splat(centres.rounding)
-    scores[group, 0], scores[group, 1] = winner, root(maximum(far - slack, zero)) - root(near + slack)
+    scores[group, 0], scores[group, 1] = (
+        winner,
+        root(maximum(far - slack, zero)) - root(near + slack),
+    )
     for cell in range(rows.n_members, rows.tile.shape[1]):
         rows.tile[group, cell] = zero
 

@@ -26,7 +26,9 @@ EPSILON = 1e-4
 
 
 @kernel
-def log_pool_scores(start: int, stop: int, rows: Rows, out: Output, parameters: Reals, logs: Vecs) -> int:
+def log_pool_scores(
+    start: int, stop: int, rows: Rows, out: Output, parameters: Reals, logs: Vecs
+) -> int:
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
         state = load_tile(rows, first, count)
@@ -54,7 +56,9 @@ def fill_gaps(rows: Rows, group: int) -> None:
             rows.tile[group, member * rows.n_classes + label] += gap * (mass / n_present)
 
 
-def score_group(rows: Rows, group: int, parameters: Reals, logs: Vecs, scores: Vecs2, slot: int) -> None:
+def score_group(
+    rows: Rows, group: int, parameters: Reals, logs: Vecs, scores: Vecs2, slot: int
+) -> None:
     """`logs` receives each cell's logarithm, and then each class mean's."""
     n_members, n_classes = rows.n_members, rows.n_classes
     n_cells = n_members * n_classes

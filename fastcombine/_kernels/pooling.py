@@ -11,7 +11,14 @@ MINIMUM, MAXIMUM, PRODUCT, GEOMETRIC_MEAN = range(4)
 
 @kernel
 def pool(
-    start: int, stop: int, rows: Rows, out: Output, rule: int, weights: Reals, masses: Vecs2, vetoes: Vecs2
+    start: int,
+    stop: int,
+    rows: Rows,
+    out: Output,
+    rule: int,
+    weights: Reals,
+    masses: Vecs2,
+    vetoes: Vecs2,
 ) -> int:
     """For profiles, the last two rules give logarithms, which the output's softmax normalises."""
     for first in range(start, stop, tile_rows(rows)):
@@ -40,7 +47,9 @@ def extreme(rows: Rows, group: int, sign: float, masses: Vecs2, scores: Vecs2) -
         scores[group, label] = least * flip + zero
 
 
-def sum_logarithms(rows: Rows, group: int, rule: int, masses: Vecs2, vetoes: Vecs2, scores: Vecs2) -> bool:
+def sum_logarithms(
+    rows: Rows, group: int, rule: int, masses: Vecs2, vetoes: Vecs2, scores: Vecs2
+) -> bool:
     """An exact zero is a veto, and the least vetoed classes stay. False for a negative number."""
     zero = splat(0)
     mass, fewest, lowest = zero, splat(INFINITY), zero
@@ -62,5 +71,7 @@ def sum_logarithms(rows: Rows, group: int, rule: int, masses: Vecs2, vetoes: Vec
     else:
         for label in range(rows.n_classes):
             stays = fewest * splat(1 + 1e-6)
-            scores[group, label] = where(vetoes[0, label] > stays, splat(-INFINITY), scores[group, label])
+            scores[group, label] = where(
+                vetoes[0, label] > stays, splat(-INFINITY), scores[group, label]
+            )
     return total(lowest) == 0

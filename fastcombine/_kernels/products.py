@@ -12,7 +12,9 @@ CHUNK = 256  # cells at a time, so that three groups stay in the level 1 cache
 
 
 @kernel
-def affine(start: int, stop: int, rows: Rows, out: Output, matrix: Reals3, origin: Reals, bias: Reals) -> int:
+def affine(
+    start: int, stop: int, rows: Rows, out: Output, matrix: Reals3, origin: Reals, bias: Reals
+) -> int:
     """``matrix @ (profile - origin) + bias``; `origin` may be empty."""
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)

@@ -44,7 +44,9 @@ def cluster_profiles(
     return stop
 
 
-def run_lloyd(tile: Vecs2, group: int, n_points: int, n_clusters: int, centres: Vecs2, notes: Vecs2) -> None:
+def run_lloyd(
+    tile: Vecs2, group: int, n_points: int, n_clusters: int, centres: Vecs2, notes: Vecs2
+) -> None:
     """Start from the point farthest from the mean, and add the farthest from those chosen."""
     average(tile, group, n_points, centres, notes)
     for point in range(n_points):
@@ -78,7 +80,9 @@ def distance(tile: Vecs2, group: int, point: int, centres: Vecs2, cluster: int) 
     return squares
 
 
-def seed_farthest(tile: Vecs2, group: int, n_points: int, cluster: int, centres: Vecs2, notes: Vecs2) -> None:
+def seed_farthest(
+    tile: Vecs2, group: int, n_points: int, cluster: int, centres: Vecs2, notes: Vecs2
+) -> None:
     """If every point is on a centre already, the seed repeats one, and will attract nothing."""
     farthest, chosen = splat(-1), splat(0)
     for point in range(n_points):
@@ -91,7 +95,9 @@ def seed_farthest(tile: Vecs2, group: int, n_points: int, cluster: int, centres:
             centres[cluster, label] = where(chosen == splat(point), value, centres[cluster, label])
 
 
-def move_centre(tile: Vecs2, group: int, n_points: int, cluster: int, centres: Vecs2, notes: Vecs2) -> None:
+def move_centre(
+    tile: Vecs2, group: int, n_points: int, cluster: int, centres: Vecs2, notes: Vecs2
+) -> None:
     zero = splat(0)
     mass = zero
     for point in range(n_points):
@@ -105,7 +111,9 @@ def move_centre(tile: Vecs2, group: int, n_points: int, cluster: int, centres: V
         centres[cluster, label] = where(mass > zero, moment / mass, zero)
 
 
-def reassign(tile: Vecs2, group: int, n_points: int, n_clusters: int, centres: Vecs2, notes: Vecs2) -> bool:
+def reassign(
+    tile: Vecs2, group: int, n_points: int, n_clusters: int, centres: Vecs2, notes: Vecs2
+) -> bool:
     """Return whether any point changed cluster."""
     zero = splat(0)
     moved = zero

@@ -7,7 +7,9 @@ from .truth import Truth, load_training
 
 
 @kernel
-def copy_profiles(start: int, stop: int, rows: Rows, truth: Truth, out: Reals2, weights: Doubles) -> int:
+def copy_profiles(
+    start: int, stop: int, rows: Rows, truth: Truth, out: Reals2, weights: Doubles
+) -> int:
     """Every row must have a positive weight; one with a missing member gets 0 in `weights`."""
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))

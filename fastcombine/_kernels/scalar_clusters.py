@@ -92,7 +92,9 @@ def find_costs(table: Table, n_points: int, n_clusters: int) -> None:
             for cluster in range(1, n_clusters):
                 cost = costs[cluster - 1, start] + squares
                 known = table.starts[cluster, stop]
-                table.starts[cluster, stop] = where(cost <= costs[cluster, stop], splat(start), known)
+                table.starts[cluster, stop] = where(
+                    cost <= costs[cluster, stop], splat(start), known
+                )
                 costs[cluster, stop] = minimum(cost, costs[cluster, stop])
         costs[0, stop] = squares
 
@@ -114,4 +116,7 @@ def take_centres(table: Table, n_points: int, n_clusters: int) -> None:
         points[FILLED, cluster] = where(mass > zero, splat(1), zero)
         stop = start
     for cluster in range(n_clusters):
-        points[VALUE, cluster], points[MASS, cluster] = points[CENTRE, cluster], points[FILLED, cluster]
+        points[VALUE, cluster], points[MASS, cluster] = (
+            points[CENTRE, cluster],
+            points[FILLED, cluster],
+        )

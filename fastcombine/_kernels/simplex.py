@@ -92,7 +92,9 @@ def start_evenly(problems: Problems, problem: int, work: Work) -> None:
         work.roots[member] = sqrt(max(variance_of(problems, problems.matrix[problem], member), 0.0))
 
 
-def objective(problems: Problems, problem: int, nu: float, weights: Doubles, logs: Doubles, product: Doubles) -> float:
+def objective(
+    problems: Problems, problem: int, nu: float, weights: Doubles, logs: Doubles, product: Doubles
+) -> float:
     """The objective at the weights. `product` receives the covariance times them."""
     times_covariance(problems, problems.matrix[problem], weights, product)
     penalty = dot(weights, logs) if problems.is_entropy else dot(weights, weights) - 1.0

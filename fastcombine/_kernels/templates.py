@@ -56,7 +56,9 @@ def template_supports(
     return stop
 
 
-def sum_overlaps(tile: Vecs2, group: int, similarity: int, templates: Reals3, scores: Vecs2) -> None:
+def sum_overlaps(
+    tile: Vecs2, group: int, similarity: int, templates: Reals3, scores: Vecs2
+) -> None:
     for block in range(templates.shape[0]):
         a = b = c = d = splat(0)
         if similarity == SYMMETRIC_DIFFERENCE:

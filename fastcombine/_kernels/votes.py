@@ -2,6 +2,7 @@
 
 from .language import (
     LANES,
+    Codes2,
     Doubles,
     Doubles3,
     Reals,
@@ -42,27 +43,26 @@ def load_votes(rows: Rows, start: int, count: int, votes: Vecs2) -> bool:
     state = load_tile(rows, start, count)
     if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
         return False
-    for group in range(count_groups(count)):
+    read_votes(rows, count, votes)
+    for group in range(count_groups(count) if state == GAPS else 0):
         for member in range(rows.n_members):
-            vote = vote_of(rows, group, member)
-            if state == GAPS:
-                vote = where(rows.present[group, member] > splat(0), vote, splat(ABSTAIN))
-            votes[group, member] = vote
+            vote = votes[group, member]
+            votes[group, member] = where(
+                rows.present[group, member] > splat(0), vote, splat(ABSTAIN)
+            )
     return True
 
 
-@kernel
-def list_votes(start: int, stop: int, rows: Rows, out: Output) -> int:
-    for first in range(start, stop, tile_rows(rows)):
-        count = min(tile_rows(rows), stop - first)
-        if not load_votes(rows, first, count, out.scores):
-            return first
-        emit(out, first, count)
-    return stop
+def read_votes(rows: Rows, count: int, votes: Vecs2) -> None:
+    for group in range(count_groups(count)):
+        for member in range(rows.n_members):
+            votes[group, member] = vote_of(rows, group, member)
 
 
 @kernel
-def tally_votes(start: int, stop: int, rows: Rows, out: Output, weights: Reals, votes: Vecs2) -> int:
+def tally_votes(
+    start: int, stop: int, rows: Rows, out: Output, votes: Vecs2, weights: Reals
+) -> int:
     n_classes = out.values.shape[1]
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
@@ -98,7 +98,14 @@ def tally_by_row(votes: Vecs2, group: int, weights: Reals, n_classes: int, score
 
 @kernel
 def sum_evidence(
-    start: int, stop: int, rows: Rows, out: Output, evidence: Reals3, prior: Reals, votes: Vecs2, sums: Reals2
+    start: int,
+    stop: int,
+    rows: Rows,
+    out: Output,
+    votes: Vecs2,
+    evidence: Reals3,
+    prior: Reals,
+    sums: Reals2,
 ) -> int:
     """Naive Bayes. `evidence` is (member, 1 + vote, class), with classes padded to vectors."""
     for first in range(start, stop, tile_rows(rows)):
@@ -135,9 +142,7 @@ def count_votes(
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:
             return first
-        for group in range(count_groups(count)):
-            for member in range(rows.n_members):
-                votes[group, member] = vote_of(rows, group, member)
+        read_votes(rows, count, votes)
         for at in range(count):
             label, weight = int(truth.target[at]), truth.weight[at]
             class_counts[label] += weight
@@ -147,4 +152,42 @@ def count_votes(
                     confusion[member, 0, int(vote == label)] += weight
                 else:
                     confusion[member, 1 + vote, label] += weight
+    return stop
+
+
+@kernel
+def vote_patterns(
+    start: int,
+    stop: int,
+    rows: Rows,
+    truth: Truth,
+    bits: int,
+    votes: Vecs2,
+    patterns: Codes2,
+    weights: Doubles,
+) -> int:
+    """Pack each row's votes, `bits` each, into words of 24 bits, which a real holds exactly.
+
+    In training, `weights` receives the row weights; at scoring it is empty.
+    """
+    per_word, is_training = 24 // bits, weights.shape[0] > 0
+    for first in range(start, stop, tile_rows(rows)):
+        count = min(tile_rows(rows), stop - first)
+        if is_training:
+            count = load_training(rows, truth, first, first + count)
+            read_votes(rows, max(count, 0), votes)
+        if count < 0 or not (is_training or load_votes(rows, first, count, votes)):
+            return first
+        for word in range(patterns.shape[1]):
+            for group in range(count_groups(count)):
+                packed = splat(0)
+                for member in range(word * per_word, min((word + 1) * per_word, rows.n_members)):
+                    packed = packed * splat(1 << bits) + (votes[group, member] + 1.0)
+                votes[group, word] = packed
+            for at in range(count):
+                patterns[rows.picks[at], word] = int(
+                    get_lane(votes, (at // LANES, word, at % LANES))
+                )
+        for at in range(count if is_training else 0):
+            weights[rows.picks[at]] = truth.weight[at]
     return stop

@@ -7,17 +7,16 @@ from numpy.typing import NDArray
 
 from .._inputs.block import Block
 from .._kernels.blend import blend
-from .output import as_reals, run_scorer
+from .._summaries.base import Floats
+from .output import Reals, run_scorer
 
 
 class Blend:
     """``weights @ outputs + intercept``, with `weights` shaped (class, member)."""
 
-    def __init__(
-        self, weights: NDArray[np.float64], intercept: NDArray[np.float64], mode: int
-    ) -> None:
-        self.weights, self.mode = weights, mode
-        self.intercept = intercept if intercept.any() else intercept[:0]
+    def __init__(self, weights: Floats, intercept: Floats, mode: int) -> None:
+        self.weights, self.mode = Reals(weights), mode
+        self.intercept = Reals(intercept if intercept.any() else intercept[:0])
         self.anchor = int(np.abs(weights[0]).argmax())
         self.anchor_weight = float(weights[0].sum())
 
@@ -26,11 +25,11 @@ class Blend:
             blend,
             block,
             out,
-            as_reals(block, self.weights),
-            as_reals(block, self.intercept),
+            self.weights[block.precision],
+            self.intercept[block.precision],
             self.anchor,
             self.anchor_weight,
             mode=self.mode,
-            row_cost=self.weights.size + 4,
+            row_cost=block.schema.n_cells + 4,
             tile_rows=block.tile_rows(multiple=2),
         )

@@ -11,13 +11,19 @@ from .._inputs.block import Block
 from .._kernels.language import Kernel
 from .._kernels.output import LABELS, NORMALISED, RAW, SOFTMAX, Output
 
-__all__ = ["NORMALISED", "RAW", "SOFTMAX", "as_reals", "run_scorer"]
+__all__ = ["NORMALISED", "RAW", "SOFTMAX", "Reals", "run_scorer"]
 
 NO_LABELS = np.empty(0, np.int64)
 
 
-def as_reals(block: Block, values: NDArray[Any]) -> NDArray[Any]:
-    return np.ascontiguousarray(values, block.precision)
+class Reals(dict[str, NDArray[Any]]):
+    """Parameters by precision, each converted when it is first needed."""
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self.values_ = values
+
+    def __missing__(self, precision: str) -> NDArray[Any]:
+        return self.setdefault(precision, np.ascontiguousarray(self.values_, precision))
 
 
 def run_scorer(

@@ -1,7 +1,5 @@
 """Moments of the members' errors."""
 
-import functools
-import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +10,9 @@ from .._engine.launch import launch
 from .._inputs.block import Block
 from .._inputs.schema import Schema
 from .._kernels import covariance
+from .base import add_up, padded, refuse_oversized
 from .folds import deal
-from .moments import Moments, padded, refuse_oversized
+from .moments import Moments
 
 KINDS = {"full": covariance.FULL, "diagonal": covariance.DIAGONAL, "joint": covariance.JOINT}
 CHEAPER = {
@@ -33,7 +32,6 @@ class ErrorMoments:
 
     kind: str = "full"
     n_folds: int = 1
-    rows_before: int = 0  # in earlier batches, so that the folds carry on in rotation
 
     def shape(self, schema: Schema) -> tuple[int, int]:
         if self.kind == "joint":
@@ -51,8 +49,7 @@ class ErrorMoments:
         matrix = (1, size) if self.kind == "diagonal" else (room, room)
         run_stops, first_run = np.array([block.n_rows]), 0
         if self.n_folds > 1:
-            position = self.rows_before + block.offset
-            run_stops, first_run = deal(position, block.n_rows, block.schema.n_classes)
+            run_stops, first_run = deal(block.position, block.n_rows, block.schema.n_classes)
 
         # Long tiles repay the horizontal sums that end each block of the Gram matrix.
         tile_rows = block.tile_rows(at_least=256 if size > 24 else 128)
@@ -87,4 +84,5 @@ class ErrorMoments:
             )
             for count, shift, linear, raw in waves
         )
-        return functools.reduce(operator.add, parts)
+        moments: Moments = add_up(parts)
+        return moments

@@ -4,24 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-
-MAX_SUMMARY_BYTES = 4 * 2**30
-
-
-def refuse_oversized(n_values: int, cheaper: str) -> None:
-    if 8 * n_values > MAX_SUMMARY_BYTES:
-        raise ValueError(
-            f"This job's summary would take {8 * n_values / 2**30:,.1f} GiB, and the limit is "
-            f"4 GiB. Use {cheaper}."
-        )
-
-
-def padded(size: int) -> int:
-    """Room for the four-by-four blocks of the Gram kernel."""
-    return -(-size // 4) * 4
+from .base import Floats
 
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
@@ -52,8 +36,9 @@ class Moments:
     scatter: Floats  # (..., D, D), or its diagonal as (..., 1, D)
 
     @property
-    def is_diagonal(self) -> bool:
-        return bool(self.scatter.shape[-2] < self.scatter.shape[-1])
+    def total_weight(self) -> float:
+        """Of the rows; error moments count each row once in every set."""
+        return float(self.count.sum() / (self.count.shape[-1] if self.count.ndim == 2 else 1))
 
     @classmethod
     def from_spans(cls, count: Floats, shift: Floats, linear: Floats, raw: Floats) -> "Moments":
@@ -69,6 +54,11 @@ class Moments:
         return cls.pool(count, shift + offset, scatter)
 
     @classmethod
+    def of_sums(cls, count: Floats, sums: Floats) -> "Moments":
+        """Means alone, with an empty scatter."""
+        return cls(count, divide(sums, count[..., None, None]), np.empty((*count.shape, 0, 0)))
+
+    @classmethod
     def pool(cls, counts: Floats, means: Floats, within: Floats) -> "Moments":
         """Merge parts along the first axis, given the sum of their own scatters."""
         count = counts.sum(axis=0)
@@ -76,6 +66,8 @@ class Moments:
         base = np.take_along_axis(means, counts.argmax(axis=0)[None, ..., None, None], 0)
         shares = divide(counts, count)[..., None, None]
         mean = base[0] + (shares * (means - base)).sum(axis=0)
+        if not within.size:
+            return cls(count, mean, within)
         between = products(means - mean, counts, within.shape[-2] == 1)
         return cls(count, mean, np.add(between, within, out=between))
 

@@ -1,0 +1,1 @@
+"""Reports on an ensemble: its diversity, and how the combiners compare on it."""

@@ -1,0 +1,165 @@
+"""The fixed rules that look at one row at a time."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine.frame import Scratch
+from .._inputs.block import Block
+from .._inputs.dataset import Scorer
+from .._kernels import order_statistics, pooling
+from .._kernels.borda import FEW_CLASSES, borda
+from .._kernels.profile_clusters import cluster_profiles
+from .._kernels.scalar_clusters import Table
+from .._summaries.base import Floats
+from .blend import Blend
+from .output import NORMALISED, SOFTMAX, Reals, run_scorer
+from .votes import Tally
+
+POOLS = {
+    "min": pooling.MINIMUM,
+    "max": pooling.MAXIMUM,
+    "product": pooling.PRODUCT,
+    "geometric_mean": pooling.GEOMETRIC_MEAN,
+}
+ORDER_STATISTICS = {
+    "median": order_statistics.MEDIAN,
+    "trimmed_mean": order_statistics.TRIMMED_MEAN,
+    "cluster": order_statistics.CLUSTER,
+}
+ROW_RULES = ("mean", "median", "trimmed_mean", *POOLS, "vote", "borda", "cluster")
+
+
+def rule_scorer(
+    rule: str, weights: Floats, n_classes: int, mode: int, levels: tuple[int, ...], trim: float
+) -> Scorer:
+    """`mode` applies to the rules whose supports need not sum to 1."""
+    if rule == "mean":
+        shares = np.tile(weights / weights.sum(), (n_classes, 1))
+        return Blend(shares, np.zeros(n_classes), mode)
+    if rule != "product":
+        # A power of two brings the weights into range without disturbing their ties.
+        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+    if rule == "vote":
+        return Tally(weights, NORMALISED)
+    if rule == "borda":
+        return functools.partial(score_borda, Reals(weights))
+    if rule in POOLS:
+        in_logs = POOLS[rule] >= pooling.PRODUCT and n_classes > 1
+        return functools.partial(
+            score_pool, POOLS[rule], Reals(weights), SOFTMAX if in_logs else mode
+        )
+    counts = np.minimum.accumulate([len(weights), *levels])[1:]
+    if rule == "cluster" and n_classes > 1:
+        return functools.partial(score_profile_clusters, Reals(weights), counts, mode)
+    return OrderStatistic(ORDER_STATISTICS[rule], weights, counts, trim, mode)
+
+
+@functools.lru_cache(maxsize=32)
+def sorting_network(size: int) -> NDArray[np.int64]:
+    """The pairs of Batcher's merge exchange (Knuth's algorithm 5.2.2 M)."""
+    pairs = [np.empty((0, 2), np.int64)]
+    for level in reversed(range((size - 1).bit_length())):
+        bit, reach = 1 << level, 1 << (size - 1).bit_length()
+        distance, wanted = bit, 0
+        while reach > bit:
+            lows = np.flatnonzero(np.arange(size - distance) & bit == wanted)
+            pairs.append(np.column_stack([lows, lows + distance]))
+            reach //= 2
+            distance, wanted = reach - bit, bit
+    return np.concatenate(pairs)
+
+
+def by_member(block: Block, tile_rows: int, length: int | None = None) -> Scratch:
+    """Scratch shaped (member, group); an odd row length spreads it over the cache's sets."""
+    return Scratch(length or block.schema.n_members, tile_rows // block.lanes | 1)
+
+
+def score_pool(rule: int, weights: Reals, mode: int, block: Block, out: NDArray[Any]) -> None:
+    schema, tile_rows = block.schema, block.tile_rows()
+    arguments = (
+        rule,
+        weights[block.precision],
+        by_member(block, tile_rows),
+        Scratch(1, schema.n_classes),
+    )
+    row_cost = schema.n_cells * (4 if rule >= pooling.PRODUCT else 1.5)
+    run_scorer(
+        pooling.pool, block, out, *arguments, mode=mode, row_cost=row_cost, tile_rows=tile_rows
+    )
+
+
+def score_borda(weights: Reals, block: Block, out: NDArray[Any]) -> None:
+    schema, tile_rows = block.schema, block.tile_rows(at_least=4 * block.lanes)
+    run_scorer(
+        borda,
+        block,
+        out,
+        weights[block.precision],
+        sorting_network(schema.n_classes),
+        by_member(block, tile_rows),
+        *[by_member(block, tile_rows, schema.n_classes)] * 2,
+        Scratch(1, schema.n_classes),
+        mode=NORMALISED,
+        row_cost=schema.n_cells * min(schema.n_classes, FEW_CLASSES),
+        tile_rows=tile_rows,
+    )
+
+
+def score_profile_clusters(
+    weights: Reals, levels: NDArray[np.int64], mode: int, block: Block, out: NDArray[Any]
+) -> None:
+    schema, tile_rows = block.schema, block.tile_rows()
+    run_scorer(
+        cluster_profiles,
+        block,
+        out,
+        weights[block.precision],
+        levels,
+        by_member(block, tile_rows),
+        Scratch(int(levels[0]), schema.n_classes),
+        Scratch(5, schema.n_members),
+        mode=mode,
+        row_cost=schema.n_cells * 8 * int(levels.sum()),
+        tile_rows=tile_rows,
+    )
+
+
+class OrderStatistic:
+    def __init__(
+        self, rule: int, weights: Floats, levels: NDArray[np.int64], trim: float, mode: int
+    ) -> None:
+        self.rule, self.levels, self.mode = rule, levels, mode
+        self.is_equal = bool((weights == weights[0]).all())
+        self.weights = Reals(np.ones_like(weights) if self.is_equal else weights)
+        self.cuts = Reals(np.floor(trim * np.arange(len(weights) + 1)))
+        self.network = sorting_network(len(weights))
+
+    def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        schema, tile_rows = block.schema, block.tile_rows(at_least=8 * block.lanes)
+        n_members, precision = schema.n_members, block.precision
+        needs_table = self.rule == order_statistics.CLUSTER and self.levels.tolist() != [2]
+        n_clusters = int(self.levels[0]) if needs_table else 0
+        order: Any = (
+            self.rule,
+            self.network,
+            self.weights[precision],
+            self.is_equal,
+            self.cuts[precision],
+            self.levels,
+        )
+        table: Any = Scratch(4, n_members), *[Scratch(n_clusters, n_members + 1)] * 2
+        run_scorer(
+            order_statistics.order_statistic,
+            block,
+            out,
+            order_statistics.Order(*order),
+            *[by_member(block, tile_rows)] * 3,
+            Table(*table),
+            mode=self.mode,
+            row_cost=schema.n_classes
+            * (2 * n_members + len(self.network) + n_clusters * n_members**2),
+            tile_rows=tile_rows,
+        )

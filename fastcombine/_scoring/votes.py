@@ -1,0 +1,93 @@
+"""Scores rows by the members' votes."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine.frame import Scratch
+from .._inputs.block import NOTHING, Block
+from .._inputs.index import RowIndex
+from .._kernels.language import Kernel
+from .._kernels.votes import sum_evidence, tally_votes
+from .._summaries.base import Floats, padded
+from .._summaries.votes import PatternCounts, patterns_of
+from .output import NORMALISED, SOFTMAX, Reals, run_scorer
+
+
+def run_on_votes(
+    kernel: Kernel, block: Block, out: NDArray[Any], *arguments: Any, mode: int, row_cost: float
+) -> None:
+    schema = block.schema
+    tile_rows = block.tile_rows(width=max(block.vote_width, schema.n_classes))
+    run_scorer(
+        kernel,
+        block,
+        out,
+        Scratch(tile_rows // block.lanes, schema.n_members),
+        *arguments,
+        mode=mode,
+        row_cost=block.vote_width + row_cost,
+        tile_rows=tile_rows,
+        votes_as_codes=True,
+    )
+
+
+class Tally:
+    def __init__(self, weights: Floats, mode: int) -> None:
+        self.weights, self.mode = Reals(weights), mode
+
+    def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        row_cost = 4 * block.schema.n_members + block.schema.n_classes
+        run_on_votes(
+            tally_votes,
+            block,
+            out,
+            self.weights[block.precision],
+            mode=self.mode,
+            row_cost=row_cost,
+        )
+
+
+class Evidence:
+    """Naive Bayes, from log likelihoods shaped (member, vote, class). Abstaining adds nothing."""
+
+    def __init__(self, log_likelihoods: Floats, log_prior: Floats) -> None:
+        spare = 0, padded(len(log_prior), 8) - len(log_prior)
+        self.evidence = Reals(np.pad(log_likelihoods, ((0, 0), (1, 0), spare)))
+        self.prior = Reals(np.pad(log_prior, spare))
+
+    def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        evidence, prior = self.evidence[block.precision], self.prior[block.precision]
+        arguments = evidence, prior, Scratch(block.lanes, len(prior))
+        run_on_votes(
+            sum_evidence, block, out, *arguments, mode=SOFTMAX, row_cost=2 * block.schema.n_cells
+        )
+
+
+class Behaviours:
+    """Looks each row's tuple of votes up among those seen, and takes the vote where it is new."""
+
+    def __init__(self, counts: PatternCounts, n_members: int, n_classes: int) -> None:
+        from scipy.sparse import csr_array
+
+        keys, weights = np.concatenate(counts.keys), np.concatenate(counts.weights)
+        self.index = RowIndex(keys[:, :-1])
+        # Row i of the table belongs to the pattern whose first key is i.
+        self.table = csr_array((weights, (self.index.firsts, keys[:, -1])), (len(keys), n_classes))
+        self.table.sum_duplicates()
+        sizes, weights = np.diff(self.table.indptr), self.table.data
+        starts, sizes = self.table.indptr[:-1][sizes > 0], sizes[sizes > 0]
+        is_best = weights == np.maximum.reduceat(weights, starts).repeat(sizes)
+        self.best = np.zeros(len(keys), np.int64)
+        self.best[np.diff(self.table.indptr) > 0] = np.minimum.reduceat(
+            np.where(is_best, self.table.indices, n_classes), starts
+        )
+        self.table.data = weights / np.add.reduceat(weights, starts).repeat(sizes)
+        self.vote = Tally(np.ones(n_members), NORMALISED)
+
+    def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        self.vote(block, out)
+        found = self.index.find(patterns_of(block, NOTHING))
+        seen = np.flatnonzero(found >= 0)
+        out[seen] = self.best[found[seen]] if out.ndim == 1 else self.table[found[seen]].toarray()

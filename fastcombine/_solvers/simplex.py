@@ -1,0 +1,209 @@
+"""Weights that minimise a quadratic form: of free sign, or on the simplex with a penalty."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._engine.frame import Scratch
+from .._engine.launch import run
+from .._kernels.active_set import minimise_free_sign, minimise_quadratic
+from .._kernels.concave import descend_concave
+from .._kernels.entropy import minimise_entropy
+from .._kernels.language import Kernel
+from .._kernels.simplex import CONVERGED, GAP, MAYBE_TIED, N_ITER, OBJECTIVE, Problems, Work
+from .._summaries.base import Floats
+from .checks import as_covariances, factor_scratch
+from .least_norm import least_norm
+
+PENALTIES = (None, "entropy", "gini")
+MAX_ITER = 5000
+
+
+class SimplexResult(NamedTuple):
+    """The result of `simplex_weights`. For a stack, each field has the stack's leading axes."""
+
+    weights: Floats
+    """Non-negative, and summing to 1."""
+    objective: Any
+    """The value reached, penalty included."""
+    gap: Any
+    """The Frank-Wolfe gap ``w @ g - min(g)``. For ``nu >= 0`` it bounds the excess objective."""
+    n_iter: Any
+    """Gradient, Newton and active-set steps taken; 0 for a closed form."""
+    converged: Any
+    """Whether the weights are stationary, to rounding."""
+
+
+def sigma_norm(w: ArrayLike, cov: ArrayLike) -> Any:
+    """Return ``sqrt(w @ cov @ w)``, the standard deviation of a blend's error.
+
+    Parameters
+    ----------
+    w : array of shape (L,) or (..., L)
+    cov : array of shape (L,), (L, L) or (..., L, L)
+        A diagonal, a covariance matrix, or a stack of them. Stacks broadcast against `w`.
+    """
+    matrices, stack = as_covariances(cov)
+    weights = np.asarray(w, np.float64)
+    if weights.shape[-1:] != matrices.shape[-1:] or not np.isfinite(weights).all():
+        raise ValueError(
+            f"w must hold a finite weight for each of the {matrices.shape[-1]} members."
+        )
+    return np.sqrt(
+        np.maximum(quadratic_form(weights, matrices.reshape(*stack, *matrices.shape[1:])), 0)
+    )
+
+
+def quadratic_form(weights: Floats, matrices: Floats) -> Any:
+    """`matrices` is (..., L, L), or (..., 1, L) for diagonals."""
+    if matrices.shape[-2] == 1:
+        return (weights**2 * matrices[..., 0, :]).sum(axis=-1)
+    return ((weights[..., None, :] @ matrices)[..., 0, :] * weights).sum(axis=-1)
+
+
+def min_variance_weights(cov: ArrayLike) -> Floats:
+    """Return the weights of free sign, summing to 1, that minimise ``w @ cov @ w``.
+
+    Where several do so, as with duplicate members, this is the one of least norm.
+
+    Parameters
+    ----------
+    cov : array of shape (L,), (L, L) or (..., L, L)
+        A diagonal, a covariance matrix, or a stack of them.
+
+    Examples
+    --------
+    >>> min_variance_weights([[1.0, 1.8], [1.8, 4.0]]) * 7
+    array([11., -4.])
+    """
+    matrices, stack = as_covariances(cov)
+    return solve(matrices.reshape(*stack, *matrices.shape[1:]), nonnegative=False).weights
+
+
+def simplex_weights(
+    cov: ArrayLike, penalty: str | None = None, nu: ArrayLike = 0.0, *, max_iter: int = MAX_ITER
+) -> SimplexResult:
+    """Minimise ``w @ cov @ w`` plus a penalty, over weights that are non-negative and sum to 1.
+
+    Parameters
+    ----------
+    cov : array of shape (L,), (L, L) or (..., L, L)
+        A diagonal, a covariance matrix, or a stack of them, which is solved in parallel.
+    penalty : {None, "entropy", "gini"}
+        Adds ``nu * sum(w * log(w))`` or ``nu * (sum(w**2) - 1)``.
+    nu : float or array
+        Positive values spread the weight. Negative values concentrate it; the problem is then not
+        convex, and the result is the stationary point that descent from equal weights reaches.
+        An array broadcasts against the stack.
+    max_iter : int
+        A solve that has not converged after this many steps warns.
+
+    Examples
+    --------
+    >>> simplex_weights([0.1, 0.2, 0.4], "entropy", 0.1).weights.round(4)
+    array([0.464 , 0.3228, 0.2132])
+    """
+    nus = check_penalty(penalty, nu)
+    if max_iter < 1:
+        raise ValueError(f"max_iter must be at least 1, not {max_iter}.")
+    matrices, stack = as_covariances(cov)
+    return solve(matrices.reshape(*stack, *matrices.shape[1:]), penalty, nus, True, max_iter)
+
+
+def check_penalty(penalty: str | None, nu: Any) -> Floats:
+    if penalty not in PENALTIES:
+        raise ValueError(f"penalty must be None, 'entropy' or 'gini', not {penalty!r}.")
+    nus = np.asarray(nu)
+    if nus.dtype.kind not in "fiu" or not np.isfinite(nus).all():
+        raise ValueError(f"nu must be a finite number, not {nu!r}.")
+    if penalty is None and nus.any():
+        raise ValueError("nu has no effect without a penalty: pass penalty='entropy' or 'gini'.")
+    return nus.astype(np.float64)
+
+
+def solve(
+    matrices: Floats,
+    penalty: str | None = None,
+    nu: Floats | float = 0.0,
+    nonnegative: bool = True,
+    max_iter: int = MAX_ITER,
+) -> SimplexResult:
+    """Solve a stack, (..., L, L) or (..., 1, L) for diagonals, that is known to be sound."""
+    size, stack = matrices.shape[-1], matrices.shape[:-2]
+    matrices = np.ascontiguousarray(matrices).reshape(-1, *matrices.shape[-2:])
+    which, nus = np.arange(len(matrices)), np.asarray(nu)
+    if nus.ndim:
+        which, nus = np.broadcast_arrays(which.reshape(stack), nus)
+        stack, which, nus = which.shape, which.flatten(), nus.flatten()
+    else:
+        nus = nus.repeat(len(which))
+
+    weights, report = np.empty((len(which), size)), np.empty((len(which), 5))
+    signs = np.sign(nus)
+    for sign in set(signs.tolist()):
+        kernel = minimise_quadratic if nonnegative else minimise_free_sign
+        if sign < 0 or (sign > 0 and penalty == "entropy"):
+            kernel = descend_concave if sign < 0 else minimise_entropy
+        chosen = signs == sign
+        weights[chosen], report[chosen] = solve_alike(
+            kernel,
+            matrices,
+            which[chosen],
+            nus[chosen],
+            penalty == "entropy" and sign != 0,
+            max_iter,
+        )
+    for problem in report[:, MAYBE_TIED].nonzero()[0]:
+        matrix = matrices[which[problem]] + nus[problem] * np.eye(size)
+        weights[problem] = least_norm(matrix, weights[problem], nonnegative)
+
+    converged = report[:, CONVERGED] > 0
+    if not converged.all():
+        warn_unconverged(
+            f"{np.sum(~converged)} of {len(which)} solves stopped early, with a gap of up to {report[:, GAP].max():.3g}."
+        )
+    fields = report[:, OBJECTIVE], report[:, GAP], report[:, N_ITER].astype(int), converged
+    shaped = (field.reshape(stack) if stack else field.item() for field in fields)
+    return SimplexResult(weights.reshape(*stack, size), *shaped)
+
+
+def warn_unconverged(message: str) -> None:
+    from sklearn.exceptions import ConvergenceWarning
+
+    warnings.warn(message, ConvergenceWarning, stacklevel=4)
+
+
+def solve_alike(
+    kernel: Kernel,
+    matrices: Floats,
+    which: NDArray[np.int64],
+    nus: Floats,
+    is_entropy: bool,
+    max_iter: int,
+) -> tuple[Floats, Floats]:
+    depth, size = matrices.shape[1:]
+    is_quadratic = kernel in (minimise_quadratic, minimise_free_sign)
+    if depth == 1 and is_quadratic:
+        return solve_diagonal(matrices[which, 0], nus)
+    weights, report = np.empty((len(which), size)), np.zeros((len(which), 5))
+    problems: Any = matrices, which, nus, is_entropy, max_iter, weights, report
+    work: Any = factor_scratch(depth), *[Scratch(size)] * (len(Work._fields) - 1)
+    cost = (20 if is_quadratic else 200) * (size * depth * (5 + depth / 50) + 50 * size)
+    run(kernel, "float64", len(which), cost, Problems(*problems), Work(*work))
+    return weights, report
+
+
+def solve_diagonal(variances: Floats, nus: Floats) -> tuple[Floats, Floats]:
+    """The closed form ``w ∝ 1 / (variance + nu)``. Perfect members share all the weight."""
+    spread = np.maximum(variances + nus[:, None], 0)
+    least = spread.min(axis=1, keepdims=True)
+    weights = np.divide(least, spread, out=np.ones_like(spread), where=spread > least)
+    weights /= weights.sum(axis=1, keepdims=True)
+    slopes = 2 * spread * weights
+    level = (slopes * weights).sum(axis=1)
+    report = np.zeros((len(nus), 5))
+    report[:, OBJECTIVE], report[:, CONVERGED] = level / 2 - nus, 1
+    report[:, GAP] = np.maximum(level - slopes.min(axis=1), 0)
+    return weights, report

@@ -1,0 +1,116 @@
+"""Counts of the members' votes against the truth."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._engine.frame import Partial, Scratch
+from .._engine.launch import launch, run
+from .._inputs.block import Block
+from .._inputs.index import RowIndex
+from .._inputs.schema import Schema
+from .._kernels.votes import count_votes, vote_patterns
+from .base import Floats, refuse_oversized, sum_spans
+
+
+@dataclass(frozen=True)
+class VoteCounts:
+    class_counts: Floats
+    confusion: Floats  # (member, 1 + vote, class), or (member, 1, is right)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.class_counts.sum())
+
+    def __add__(self, other: "VoteCounts") -> "VoteCounts":
+        return VoteCounts(self.class_counts + other.class_counts, self.confusion + other.confusion)
+
+
+@dataclass(frozen=True)
+class CountVotes:
+    by_class: bool
+
+    def shape(self, schema: Schema) -> tuple[int, int, int]:
+        n_members, n_classes = schema.n_members, schema.n_classes
+        return (n_members, 1 + n_classes, n_classes) if self.by_class else (n_members, 1, 2)
+
+    def check_size(self, schema: Schema) -> None:
+        refuse_oversized(int(np.prod(self.shape(schema))), "VoteClassifier")
+
+    def __call__(self, block: Block) -> VoteCounts:
+        schema, width = block.schema, block.vote_width
+        tile_rows = block.tile_rows(width=width)
+        waves = launch(
+            count_votes,
+            block.precision,
+            block.n_rows,
+            width + 4 * schema.n_members,
+            block.rows(tile_rows, votes_as_codes=True),
+            block.truth(tile_rows),
+            Scratch(tile_rows // block.lanes, schema.n_members),
+            Partial(schema.n_classes),
+            Partial(*self.shape(schema)),
+            granule=tile_rows,
+        )
+        return VoteCounts(*sum_spans(waves))
+
+
+def patterns_of(block: Block, weights: Floats) -> NDArray[np.int32]:
+    """Each row's votes, packed into words. `weights` is empty, or receives the row weights."""
+    schema = block.schema
+    bits = schema.n_classes.bit_length()
+    patterns = np.zeros((block.n_rows, -(-schema.n_members // (24 // bits))), np.int32)
+    tile_rows = block.tile_rows(width=block.vote_width)
+    run(
+        vote_patterns,
+        block.precision,
+        block.n_rows,
+        block.vote_width + 2 * schema.n_members,
+        block.rows(tile_rows, votes_as_codes=True),
+        block.truth(tile_rows),
+        bits,
+        Scratch(tile_rows // block.lanes, schema.n_members),
+        patterns,
+        weights,
+        granule=tile_rows,
+    )
+    return patterns
+
+
+@dataclass(frozen=True)
+class PatternCounts:
+    """The weight of each pairing of a tuple of votes with a class, in parts not yet grouped."""
+
+    keys: tuple[NDArray[np.int32], ...]  # a pattern's words, then the class
+    weights: tuple[Floats, ...]
+
+    @property
+    def total_weight(self) -> float:
+        return float(sum(part.sum() for part in self.weights))
+
+    def __add__(self, other: "PatternCounts") -> "PatternCounts":
+        joined = PatternCounts(self.keys + other.keys, self.weights + other.weights)
+        # Grouping only when the parts have doubled keeps the whole pass linear.
+        has_doubled = sum(map(len, joined.keys)) > 2 * len(joined.keys[0])
+        return joined.grouped() if has_doubled else joined
+
+    def grouped(self) -> "PatternCounts":
+        keys = np.concatenate(self.keys)
+        is_first, group = RowIndex(keys).groups()
+        weights: Any = np.bincount(group, np.concatenate(self.weights))
+        return PatternCounts((keys[is_first],), (weights,))
+
+
+@dataclass(frozen=True)
+class CountPatterns:
+    def check_size(self, schema: Schema) -> None:
+        """The table grows with the rows, not with the schema."""
+
+    def __call__(self, block: Block) -> PatternCounts:
+        weights = np.zeros(block.n_rows)
+        keys = np.column_stack([patterns_of(block, weights), block.target.astype(np.int32)])
+        if not weights.all():
+            keys, weights = keys[weights > 0], weights[weights > 0]
+        return PatternCounts((keys,), (weights,))
