@@ -1,3 +1,5 @@
+from . import plot as plot
+from . import simulate as simulate
 from ._analysis.auto import AutoClassifier as AutoClassifier
 from ._analysis.auto import AutoRegressor as AutoRegressor
 from ._analysis.compare import Comparison as Comparison
@@ -26,6 +28,10 @@ from ._combiners.votes import VoteClassifier as VoteClassifier
 from ._engine.config import config_context as config_context
 from ._engine.config import get_backend as get_backend
 from ._engine.config import show_config as show_config
+from ._files.models import load as load
+from ._files.models import save as save
+from ._files.predictions import FileBatch as FileBatch
+from ._files.predictions import PredictionFiles as PredictionFiles
 from ._kmeans.kmeans import KMeansResult as KMeansResult
 from ._kmeans.kmeans import kmeans as kmeans
 from ._solvers.hierarchy import Hierarchy as Hierarchy

@@ -20,6 +20,12 @@ from .candidates import default_candidates
 from .metrics import Metric
 from .splits import Splits, make_splits
 
+MAX_EXCESS = 0.01  # however noisy the folds, simplicity is not worth more loss than this share
+
+
+class TooFewRowsError(ValueError):
+    """No fold could be scored."""
+
 
 def standard_error(folds: Floats) -> Floats:
     if folds.shape[1] < 2:
@@ -160,12 +166,16 @@ def cross_validate(
         if any(tallies.values()):
             folds.append({name: metric.loss(parts) for name, parts in tallies.items()})
     if not folds:
-        raise ValueError(" ".join(skipped.values()) or "There are too few rows to cross-validate.")
+        raise TooFewRowsError(
+            " ".join(skipped.values()) or "There are too few rows to cross-validate."
+        )
 
     names, losses = list(folds[0]), np.array([list(fold.values()) for fold in folds]).T
     losses = losses[:, ~np.isnan(losses).all(axis=0)]
     if not losses.size:
-        raise ValueError(f"{metric.name} is undefined on every fold; use a stratified splitter.")
+        raise TooFewRowsError(
+            f"{metric.name} is undefined on every fold; use a stratified splitter."
+        )
     order = np.argsort(losses.mean(axis=1), kind="stable")
     ranked = tuple(names[at] for at in order)
     return Comparison(metric.title, ranked, losses[order], names[choose(losses, order[0])], skipped)
@@ -178,9 +188,6 @@ def choose(losses: Floats, best: int) -> int:
     return int(
         np.argmax(excess.mean(axis=1) <= np.minimum(noise, MAX_EXCESS * abs(losses[best].mean())))
     )
-
-
-MAX_EXCESS = 0.01
 
 
 class Trainer:

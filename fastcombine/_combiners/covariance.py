@@ -37,7 +37,8 @@ class ErrorCovariance:
     def __init__(self, *, classes: Any = None, nan_policy: str = "raise") -> None:
         self.classes = classes
         self.nan_policy = nan_policy
-        self._state: tuple[Schema, Moments] | None = None
+        self._schema: Schema | None = None
+        self._summary: Moments | None = None
 
     def update(
         self, P: Any, y: Any = None, sample_weight: Any = None, *, progress: bool = False
@@ -46,11 +47,8 @@ class ErrorCovariance:
         source = open_source(P, y, sample_weight)
         if source.first.y is None:
             raise ValueError("Errors need the truth: pass y.")
-        if self._state is None:
-            task = "classification" if source.first.table.has_class_axis else "regression"
-            schema = infer_schema(source, task, self.classes)
-        else:
-            schema = self._state[0]
+        task = "classification" if source.first.table.has_class_axis else "regression"
+        schema = self._schema or infer_schema(source, task, self.classes)
         summariser = ErrorMoments()
         summariser.check_size(schema)
         with track(progress, "covariance"):
@@ -61,27 +59,28 @@ class ErrorCovariance:
         """Add the rows that another object has seen, and return this one."""
         if not isinstance(other, ErrorCovariance):
             raise TypeError(f"Cannot merge a {type(other).__name__} into an ErrorCovariance.")
-        return self if other._state is None else self._add(*other._state)
+        return (
+            self._add(other._schema, other._summary) if other._schema and other._summary else self
+        )
 
     def _add(self, schema: Schema, moments: Moments) -> Self:
-        if self._state is not None:
-            self._state[0].check_same(schema)
-            schema, moments = self._state[0], self._state[1] + moments
-        self._state = schema, moments
+        if self._schema and self._summary:
+            self._schema.check_same(schema)
+            schema, moments = self._schema, self._summary + moments
+        self._schema, self._summary = schema, moments
         return self
 
     def _moments(self, more_than: float = 0) -> Moments:
-        if self._state is None or self.count <= more_than:
+        if self._summary is None or self.count <= more_than:
             raise ValueError(
                 f"This needs more than {more_than:g} rows, and {self.count:g} were counted."
             )
-        schema, moments = self._state
-        return moments[0] if schema.classes is None else moments
+        return self._summary[0] if len(self._summary.count) == 1 else self._summary
 
     @property
     def count(self) -> float:
         """The total weight of the rows."""
-        return 0.0 if self._state is None else float(self._state[1].count[0])
+        return 0.0 if self._summary is None else float(self._summary.count[0])
 
     @property
     def mean(self) -> Floats:

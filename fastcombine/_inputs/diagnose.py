@@ -4,7 +4,7 @@ import numpy as np
 
 from .._kernels.tile import SLACK
 from .block import Block
-from .reader import Reader
+from .reader import BadValueError, Reader
 from .schema import SPARE_CELLS
 
 
@@ -46,8 +46,11 @@ def explain(block: Block, first: int, reader: Reader) -> Exception:
             )
         if faults:
             member, fault = faults[0]
-            title = schema.member_title(member)
-            return ValueError(f"In row {block.offset + row}, member {title}: {fault}")
+            return BadValueError(
+                block.offset + row, int(member), f"member {schema.member_title(member)}", fault
+            )
         if absent.all() and not block.target.size:
-            return ValueError(f"In row {block.offset + row}, every member that counts is missing.")
+            return BadValueError(
+                block.offset + row, None, "P", "every member that counts is missing."
+            )
     return RuntimeError(f"A kernel stopped at row {block.offset + first} for no known reason.")

@@ -20,7 +20,7 @@ def as_words(rows: NDArray[Any]) -> NDArray[np.int32]:
 class RowIndex:
     def __init__(self, keys: NDArray[Any]) -> None:
         self.keys = as_words(keys)
-        self.slots = np.full(2 << len(keys).bit_length(), -1, np.int64)
+        self.slots = np.full(2 << len(keys).bit_length(), -1, np.int32)
         self.firsts = np.empty(len(keys), np.int64)  # for each key, the first that equals it
         no_split = max(len(keys), 1)
         run(

@@ -18,7 +18,7 @@ ASK_FOR_CLASSES = "Give classes= or name the class columns"
 
 def infer_task(source: Source, task: str | None, classes: Any) -> str:
     """The task where no estimator fixes it."""
-    if task is not None:
+    if (task := task or source.task) is not None:
         if task not in TASKS:
             raise ValueError(f"task must be 'classification' or 'regression', not {task!r}.")
         return task
@@ -59,9 +59,13 @@ def infer_schema(source: Source, task: str, classes: Any = None) -> Schema:
 
 def infer_vote_schema(source: Source, classes: Any) -> Schema:
     """Without a truth, (rows, members) holds labels, unless it holds fractions."""
-    table = source.first.table
+    table, classes = source.first.table, source.classes if classes is None else classes
     try:
-        labels = distinct_votes(source) if classes is None else sort_labels(classes)
+        labels = (
+            distinct_votes(source)
+            if classes is None
+            else sort_labels(classes, getattr(classes, "dtype", None))
+        )
     except ContinuousLabelsError:
         return infer_schema(source, "classification")
     if classes is not None and table.holds_floats and len(labels) == 2:
@@ -73,7 +77,7 @@ def infer_vote_schema(source: Source, classes: Any) -> Schema:
 
 def class_order(source: Source, classes: Any) -> NDArray[Any]:
     """The classes in the order of unnamed columns."""
-    table = source.first.table
+    table, classes = source.first.table, source.classes if classes is None else classes
     if classes is not None:
         given = np.asarray(classes)
         if given.ndim != 1:

@@ -14,10 +14,10 @@ def track(enabled: bool, description: str) -> contextlib.AbstractContextManager[
 
 
 @contextlib.contextmanager
-def show_bar(description: str) -> Iterator[None]:
+def show_bar(description: str, **options: Any) -> Iterator[None]:
     from tqdm.auto import tqdm
 
-    with tqdm(desc=description, unit=" rows", unit_scale=True) as bar:
+    with tqdm(desc=description, unit=" rows", unit_scale=True, **options) as bar:
         bar.n_passes = 0
         token = _bar.set(bar)
         try:
@@ -26,11 +26,21 @@ def show_bar(description: str) -> Iterator[None]:
             _bar.reset(token)
 
 
+@contextlib.contextmanager
+def hidden() -> Iterator[None]:
+    """Keep a call that is one step of a longer pass from restarting the bar."""
+    token = _bar.set(None)
+    try:
+        yield
+    finally:
+        _bar.reset(token)
+
+
 def begin_pass(n_rows: int | None) -> None:
     if (bar := _bar.get()) is not None:
         bar.n_passes += 1
         bar.set_postfix_str(f"pass {bar.n_passes}", refresh=False)
-        bar.reset(total=n_rows)
+        bar.n, bar.last_print_n, bar.total = 0, 0, n_rows
 
 
 def advance(n_rows: int) -> None:

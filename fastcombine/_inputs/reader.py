@@ -28,6 +28,17 @@ ADVISE_OMIT = "Use nan_policy='omit' to go on without it."
 Selector = Callable[[int, int], NDArray[np.bool_]]
 
 
+class BadValueError(ValueError):
+    """Keeps its parts, so that a reader of files can say the same in its own terms."""
+
+    def __init__(self, row: int, member: int | None, subject: str, fault: str) -> None:
+        super().__init__(row, member, subject, fault)
+        self.row, self.member, self.subject, self.fault = row, member, subject, fault
+
+    def __str__(self) -> str:
+        return f"In row {self.row}, {self.subject}: {self.fault}"
+
+
 def precision_of(table: Table) -> str:
     for dtype in table.dtypes:
         if dtype.kind not in "fiub" or dtype.itemsize > (4 if dtype.kind == "f" else 2):
@@ -129,7 +140,9 @@ class Reader:
             if finite[row]:
                 raise ValueError(f"In row {offset + row}, y: {label!r} {not_a_class(self.schema)}")
             found = "NaN or missing" if np.isnan(target[row]) else "infinity"
-            raise ValueError(f"In row {offset + row}, y is {found}. {self.missing_advice}")
+            raise BadValueError(
+                offset + int(row), None, "y", f"the value is {found}. {self.missing_advice}"
+            )
         return np.where(usable, target, 0), keep_only(weight, usable)
 
 

@@ -35,6 +35,8 @@ class Source:
 
     is_local = True  # whether blocks are read in this process, one after another
     is_random_access = True
+    task: str | None = None  # what a stream says of itself
+    classes: NDArray[Any] | None = None
 
     def __init__(self, batch: Batch) -> None:
         self.first = batch
@@ -66,6 +68,8 @@ class Stream(ABC):
     """Rows that arrive in batches, in the same order each time. It may stand in for P and y."""
 
     n_rows: int | None = None
+    task: str | None = None
+    classes: NDArray[Any] | None = None
 
     @abstractmethod
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
@@ -74,10 +78,6 @@ class Stream(ABC):
     def first_batch(self) -> tuple[Any, Any]:
         return next(iter(self))
 
-    def targets(self) -> Iterator[Any]:
-        """Yield y alone. Override this where that is cheaper than reading the members."""
-        return (y for _, y in self)
-
 
 class StreamSource(Source):
     is_random_access = False
@@ -85,6 +85,7 @@ class StreamSource(Source):
     def __init__(self, stream: Stream) -> None:
         super().__init__(make_batch(*stream.first_batch(), None))
         self.stream, self.n_rows = stream, stream.n_rows
+        self.task, self.classes = stream.task, stream.classes
 
     def batches(self) -> Iterator[Batch]:
         offset = 0
@@ -101,9 +102,3 @@ class StreamSource(Source):
 
     def map_rows(self, function: Callable[[Batch], NDArray[Any]]) -> Any:
         return np.concatenate([function(batch) for batch in self.batches()])
-
-    def labels(self) -> NDArray[Any] | None:
-        if self.first.y is None:
-            return None
-        columns = (as_column(y, "y", None) for y in self.stream.targets())
-        return functools.reduce(unite, map(distinct_labels, columns))

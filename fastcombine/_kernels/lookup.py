@@ -3,14 +3,14 @@
 `slots` has a power of two of entries, each the number of a key's row, or -1.
 """
 
-from .language import Codes2, Ints, kernel
+from .language import Codes, Codes2, Ints, kernel
 
 HASH_FACTOR = 0x61C88647
 HASH_SHIFT = 24  # the high bits of a product are the well-mixed ones
 
 
 @kernel
-def index_rows(start: int, stop: int, keys: Codes2, slots: Ints, found: Ints) -> int:
+def index_rows(start: int, stop: int, keys: Codes2, slots: Codes, found: Ints) -> int:
     """Enter the keys, noting the first row that equals each. This must run as one span."""
     for row in range(start, stop):
         slot = probe(keys, row, keys, slots)
@@ -21,13 +21,13 @@ def index_rows(start: int, stop: int, keys: Codes2, slots: Ints, found: Ints) ->
 
 
 @kernel
-def look_up(start: int, stop: int, words: Codes2, keys: Codes2, slots: Ints, found: Ints) -> int:
+def look_up(start: int, stop: int, words: Codes2, keys: Codes2, slots: Codes, found: Ints) -> int:
     for row in range(start, stop):
         found[row] = slots[probe(words, row, keys, slots)]
     return stop
 
 
-def probe(words: Codes2, row: int, keys: Codes2, slots: Ints) -> int:
+def probe(words: Codes2, row: int, keys: Codes2, slots: Codes) -> int:
     """The slot that holds this row's key, or the empty one where it belongs."""
     digest = 0
     for word in range(words.shape[1]):

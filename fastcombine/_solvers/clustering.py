@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from .._summaries.base import Floats
-from .._summaries.moments import Moments
+from .._summaries.moments import Moments, divide
 from .hierarchy import Hierarchy
 from .simplex import solve
 from .validation import second_moment, splits, squared_loss
@@ -108,7 +108,11 @@ class Clustering:
         return Hierarchy(tuple(parents), tuple(shares), members)
 
     def choose_count(self, folds: Moments) -> int:
-        """The number of clusters with the least held-out squared loss."""
+        """The number of clusters with the least held-out squared loss.
+
+        Each fold's losses are taken relative to the plain mean's, so that a few wild rows in one
+        fold do not decide.
+        """
         n_members = folds.mean.shape[-2]
         counts = np.arange(1, n_members + 1)
         if n_members > MAX_CANDIDATES:
@@ -121,5 +125,6 @@ class Clustering:
             for count in counts:
                 mix = membership(group(count))
                 weights.append(self.shares(np.zeros(len(mix), np.int64), mix @ loss @ mix.T) @ mix)
-            losses += squared_loss(test, np.array(weights)[:, None])
+            held_out = squared_loss(test, np.array(weights)[:, None])
+            losses += divide(held_out, held_out[0])
         return int(counts[np.argmax(losses <= losses.min() * (1 + 1e-9))])

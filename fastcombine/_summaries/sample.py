@@ -17,6 +17,13 @@ MAX_CELLS = 2**21
 GOLDEN = np.uint32(0x9E3779B9)  # multiples of 2³² / φ spread evenly over any stretch of rows
 
 
+def priorities(position: int, n_rows: int) -> NDArray[np.uint32]:
+    priority = np.arange(n_rows, dtype=np.uint32)
+    priority += np.uint32(position % 2**32)
+    priority *= GOLDEN
+    return priority
+
+
 def copy_rows(block: Block, rows: NDArray[np.intp]) -> tuple[Block, NDArray[np.intp]]:
     """Rows of positive weight as plain profiles, and which of them were complete."""
     part, schema = block.take(rows), block.schema
@@ -62,9 +69,7 @@ class Sample:
     @classmethod
     def of(cls, block: Block, max_rows: int = MAX_ROWS) -> "Sample":
         capacity = min(max_rows, max(MAX_CELLS // block.schema.n_cells, 64))
-        priority = np.arange(block.n_rows, dtype=np.uint32)
-        priority += np.uint32(block.position % 2**32)
-        priority *= GOLDEN
+        priority = priorities(block.position, block.n_rows)
         if block.weight.size or block.n_rows <= capacity:
             rows = block.counted_rows()
             n_offered = len(rows)

@@ -1,0 +1,5 @@
+"""Runs the command as ``python -m fastcombine``."""
+
+from ._cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Prediction files and saved models."""

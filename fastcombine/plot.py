@@ -1,0 +1,173 @@
+"""Pictures of an ensemble, on matplotlib. Each function takes an optional `ax` and returns it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._solvers.clustering import correlation_of, membership, squared_distances, tree_of
+
+try:
+    from matplotlib.axes import Axes
+except ImportError as error:
+    raise ImportError("Plots need matplotlib: install fastcombine with its plot extra.") from error
+
+__all__ = ["cluster_centres", "correlation", "kappa_error", "nu_path", "templates", "weights"]
+
+MAX_LABELS = 60
+MAX_LEGEND = 10
+
+
+def weights(model: Any, ax: Axes | None = None) -> Axes:
+    """Draw a fitted model's weights as bars, with a dot for each class if they differ by class."""
+    values = np.atleast_2d(_fitted(model, "weights_", "a fitted model that has weights"))
+    ax, places = _axes(ax), np.arange(values.shape[1])
+    ax.barh(places, values.mean(axis=0), label="mean over the classes")
+    if len(values) > 1:
+        ax.plot(values.ravel(), np.tile(places, len(values)), ".", color="C1", label="one class")
+        ax.legend()
+    _label(ax.yaxis, model._schema.member_titles)
+    ax.set(xlabel="weight", ylim=(len(places) - 0.5, -0.5))
+    return ax
+
+
+def nu_path(model: Any, ax: Axes | None = None) -> Axes:
+    """Draw the weights and the held-out loss against `nu`, for a model fitted with ``nu="cv"``."""
+    path = _fitted(model, "path_", "a model fitted with nu='cv'")
+    ax = _axes(ax)
+    by_member = path.weights.mean(axis=1) if path.weights.ndim == 3 else path.weights
+    heaviest = np.argsort(-by_member[0], kind="stable")
+    lines = [ax.plot(path.nu, by_member[:, at])[0] for at in heaviest[:MAX_LEGEND]]
+    for at in heaviest[MAX_LEGEND:]:
+        ax.plot(path.nu, by_member[:, at], color="0.8", zorder=1)
+    ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(path.nu[1])))
+    ax.set(xlabel="ν", ylabel="weight", xlim=(0, path.nu[-1]))
+    losses = ax.twinx()
+    lines += losses.plot(path.nu, path.loss, "k--")
+    lines.append(ax.axvline(model.nu_, color="k", linestyle=":", clip_on=False))
+    losses.set_ylabel("held-out squared loss")
+    names = [_plain(model._schema.member_titles[at]) for at in heaviest[:MAX_LEGEND]]
+    ax.legend(
+        lines,
+        [*names, "held-out loss", "chosen ν"],
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.15),
+        ncols=4,
+        fontsize="small",
+        frameon=False,
+    )
+    return ax
+
+
+def templates(model: Any, ax: Axes | None = None) -> Axes:
+    """Draw a template classifier's templates side by side, one for each true class."""
+    values = _fitted(model, "templates_", "a fitted template classifier")
+    ax, n_classes = _axes(ax), len(values)
+    spaced = np.pad(values, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
+    image = ax.imshow(
+        np.hstack(list(spaced))[:, :-1], vmin=0, vmax=1, aspect="auto", interpolation="nearest"
+    )
+    _label(
+        ax.xaxis,
+        model.classes_.tolist(),
+        np.arange(n_classes) * (n_classes + 1) + (n_classes - 1) / 2,
+    )
+    _label(ax.yaxis, model._schema.member_titles)
+    ax.set_xlabel("true class (within each, a column for each class supported)")
+    ax.figure.colorbar(image, ax=ax, label="mean support")
+    return ax
+
+
+def correlation(report: Any, ax: Axes | None = None) -> Axes:
+    """Draw a `Diversity` report's error correlations, ordered by their dendrogram."""
+    from scipy.cluster.hierarchy import dendrogram
+
+    matrix = _measure(report, "error_correlation")
+    ax, order = _axes(ax), [0]
+    if len(matrix) > 1:
+        tree = dendrogram(tree_of(squared_distances(matrix), "average"), no_plot=True)
+        order, crown = tree["leaves"], ax.inset_axes((0, 1.01, 1, 0.2))
+        crown.plot(
+            np.transpose(tree["icoord"]), np.transpose(tree["dcoord"]), color="0.3", linewidth=1
+        )
+        crown.set(xlim=(0, 10 * len(matrix)), ylim=(0, None))
+        crown.set_axis_off()
+    is_signed = bool((matrix < 0).any())
+    colours: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -1} if is_signed else {"cmap": "Reds"}
+    image = ax.imshow(matrix[np.ix_(order, order)], vmax=1, interpolation="nearest", **colours)
+    names = [report.members[at] for at in order]
+    _label(ax.xaxis, names)
+    _label(ax.yaxis, names)
+    ax.tick_params(axis="x", rotation=90)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label="error correlation")
+    return ax
+
+
+def kappa_error(report: Any, ax: Axes | None = None) -> Axes:
+    """Draw each pair of classifiers by agreement and mean error. Good pairs lie low and left."""
+    kappa = _measure(report, "kappa")
+    ax, (firsts, seconds) = _axes(ax), np.triu_indices(len(kappa), 1)
+    ax.scatter(
+        kappa[firsts, seconds],
+        (report.error_rates[firsts] + report.error_rates[seconds]) / 2,
+        s=16,
+        alpha=0.7,
+    )
+    ax.set(xlabel="κ of the pair", ylabel="mean error of the pair")
+    return ax
+
+
+def cluster_centres(model: Any, ax: Axes | None = None) -> Axes:
+    """Draw a cluster model's members and their centres, placed by the correlation of errors."""
+    labels = _fitted(model, "labels_", "a fitted cluster model")
+    squares = squared_distances(correlation_of(model._summary.total().scatter.sum(axis=0)))
+    # Classical scaling: the two leading axes of the space in which the clustering was done.
+    centring = np.eye(len(labels)) - 1 / len(labels)
+    values, vectors = np.linalg.eigh(-0.5 * centring @ squares @ centring)
+    points = np.pad(vectors * np.sqrt(np.maximum(values, 0)), ((0, 0), (1, 0)))[:, :-3:-1]
+    ax = _axes(ax)
+    for cluster, centre in enumerate(membership(labels) @ points):
+        colour, inside = f"C{cluster % 10}", points[labels == cluster]
+        for point in inside:
+            ax.plot(*np.transpose([centre, point]), color=colour, linewidth=0.6)
+        ax.scatter(*inside.T, color=colour, s=24, zorder=3)
+        ax.scatter(*centre, color=colour, marker="X", s=110, edgecolors="k", zorder=2)
+        best = model.representatives_[cluster]
+        name = _plain(model._schema.member_titles[best])
+        others = f" + {len(inside) - 1}" * (len(inside) > 1)
+        ax.annotate(name + others, centre, (7, 7), textcoords="offset points", fontsize="small")
+    ax.set(xlabel="first axis of error distance", ylabel="second axis")
+    ax.margins(0.2)
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _fitted(model: Any, attribute: str, needed: str) -> Any:
+    if not hasattr(model, attribute):
+        raise ValueError(f"This plot needs {needed}.")
+    return getattr(model, attribute)
+
+
+def _measure(report: Any, name: str) -> Any:
+    if name not in getattr(report, "pairwise", ()):
+        raise ValueError(f"This plot needs a report from diversity(P, y) that has {name!r}.")
+    return report.pairwise[name]
+
+
+def _plain(name: Any) -> str:
+    """Keep matplotlib from reading a name as a formula."""
+    text = str(name)
+    return (text if len(text) <= 40 else f"{text[:20]}…{text[-19:]}").replace("$", r"\$")
+
+
+def _label(axis: Any, names: Sequence[Any], places: Any = None) -> None:
+    step = -(-len(names) // MAX_LABELS)
+    places = np.arange(len(names)) if places is None else places
+    axis.set_ticks(places[::step], [_plain(name) for name in names[::step]])
