@@ -149,8 +149,11 @@ class Rewriter(ast.NodeTransformer):
         return ast.Constant(int(node.value)) if isinstance(node.value, bool) else node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        if not any(isinstance(part, ast.Name) for part in ast.walk(node)):
+            return node  # Cython folds it to False, and would cast that object's address
         # Left alone, a variable that holds a comparison would be inferred to be a Python bool.
-        return expression(f"cython.cast(int64_t, {ast.unparse(self.generic_visit(node))})")
+        return expression(f"cython.cast(int64_t, {ast.unparse(node)})")
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)

@@ -1,0 +1,30 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import fastcombine as fc
+
+os.environ.setdefault("MPLBACKEND", "agg")
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=30,
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(params=["numba", "cython"])
+def backend(request):
+    """A missing backend is a failure, not a skip."""
+    with fc.config_context(backend=request.param):
+        yield request.param
+
+
+@pytest.fixture(params=["float32", "float64"])
+def dtype(request):
+    return request.param

@@ -1,0 +1,234 @@
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from samples import REAL_DATA, assert_close, needs_real_data, numbers, profiles
+
+import fastcombine as fc
+from fastcombine._cli import commands, fitting
+from fastcombine._cli.methods import METHODS
+from fastcombine._combiners.combine import RULES
+
+P, Y = profiles(200, 3)
+LABELS = np.array(["01", "2", "10"])
+FIT = "fit a.csv b.csv c.csv --target label --id id -o model.npz"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for at, name in enumerate("abc"):
+        frame = pd.DataFrame(P[:, at], columns=LABELS).assign(
+            id=[f"{x:04}" for x in range(200)], label=LABELS[Y]
+        )
+        frame[:: -1 if at == 1 else 1].to_csv(f"{name}.csv", index=False)
+
+
+def run(command):
+    result = CliRunner().invoke(commands.cli, shlex.split(command), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def refusal(command):
+    before = {path: path.read_bytes() for path in Path().glob("*.*")}
+    result = CliRunner().invoke(commands.cli, shlex.split(command), catch_exceptions=False)
+    assert result.exit_code == 1
+    assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
+    (line,) = result.stderr.splitlines()
+    return line
+
+
+def read(name="out.csv"):
+    return pd.read_csv(name, dtype={"id": str, "prediction": str}, sep=None, engine="python")
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.csv.gz", "out.tsv", "out.parquet"])
+def test_fit_then_score(output):
+    printed = run(f"{FIT} --method min-variance --penalty gini --nu 0.1 --no-per-class")
+    expected = fc.MinVarianceClassifier(penalty="gini", nu=0.1, per_class=False).fit(P, Y)
+    assert "Task: classification into 3 classes" in printed
+    assert f"{expected.weights_[0]:.4f}  a" in printed
+    assert "best_member" in printed
+    run(f"score model.npz b.csv c.csv a.csv --id id -o {output}")
+    frame = pd.read_parquet(output) if output.endswith("parquet") else read(output)
+    assert frame.columns.tolist() == ["id", "prediction", "01", "2", "10"]
+    assert frame["id"].tolist()[:2] == ["0199", "0198"]
+    assert frame["prediction"].tolist() == LABELS[expected.predict(P[::-1])].tolist()
+    assert_close(frame[LABELS], expected.predict_proba(P[::-1]))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method(method):
+    run(f"{FIT} --method {method} --cv 2")
+    run("score model.npz a.csv b.csv c.csv -o out.csv")
+    assert np.mean(read()["prediction"] == LABELS[Y]) > 0.75
+
+
+def test_a_large_job_is_compared_on_a_sample_and_fitted_on_all_rows(monkeypatch):
+    monkeypatch.setattr(fitting, "CHOOSING_CELLS", 64 * 50)
+    assert "of the 200 rows" in run(f"{FIT} --cv 2 --scoring brier")
+    assert getattr(fc.load("model.npz"), "n_rows_seen_", 200) == 200
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule(rule):
+    run(
+        f"blend a.csv b.csv c.csv --id id --rule {rule.replace('_', '-')} --weights 1,2,2.5 -o out.csv"
+    )
+    expected = fc.combine(P, rule, [1, 2, 2.5])
+    assert_close(read()[LABELS], expected / expected.sum(1, keepdims=True))
+
+
+def test_regression_and_binary_files():
+    outputs, y = numbers(50, 2)
+    for name, truth, values in (
+        ("Regressor", y, outputs),
+        ("Classifier", (y > 0) * 1, 1 / (1 + np.exp(-outputs))),
+    ):
+        pd.DataFrame({"y": truth}).to_csv("y.csv", index=False)
+        for at in range(2):
+            pd.DataFrame({"y": values[:, at]}).to_csv(f"{at}.csv", index=False)
+        run("fit 0.csv 1.csv --truth y.csv --target y --method ridge --alpha 2 -o model.npz")
+        run("score model.npz 1.csv 0.csv -o out.csv")
+        expected = getattr(fc, f"RidgeStack{name}")(2).fit(values, truth).predict(values)
+        assert_close(pd.read_csv("out.csv")["prediction"], expected)
+
+
+def test_scoring_matches_by_name_never_by_position():
+    run(f"{FIT} --method templates")
+    shutil.copy("c.csv", "other.csv")
+    assert "c=other.csv" in refusal("score model.npz a.csv b.csv other.csv -o out.csv")
+    run("score model.npz a.csv b.csv c=other.csv -o out.csv")
+    fc.save(fc.MinVarianceClassifier(classes=LABELS).fit(P, LABELS[Y]), "unnamed.npz")
+    assert "0=a.csv" in refusal("score unnamed.npz a.csv b.csv c.csv -o again.csv")
+    run("score unnamed.npz 0=a.csv 2=c.csv 1=b.csv -o out.csv")
+    assert_close(read()[LABELS], fc.MinVarianceClassifier().fit(P, Y).predict_proba(P))
+
+
+def test_a_bad_value_is_given_by_file_and_id():
+    frame = pd.read_csv("b.csv", dtype=str)
+    frame.loc[0, "2"] = "NA"
+    frame.to_csv("b.csv", index=False)
+    Path("out.csv").write_text("precious")
+    for command in FIT, "blend a.csv b.csv -o out.csv":
+        assert refusal(command).startswith("Error: b.csv: at the id '0199', member 'b'")
+    run("blend a.csv b.csv --nan-policy omit -o out.csv")
+    assert_close(read()[LABELS][-1:], P[-1:, 0])
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("blend a.csv b.csv -o ./b.csv", "also an input"),
+        ("fit a.csv b.csv --truth c.csv -o c.csv", "also an input"),
+        ("blend a.csv b.csv -o out.xlsx", "must end in"),
+        ("blend a.csv b.csv -o nowhere/out.csv", "does not exist"),
+        ("blend a.csv z.csv -o out.csv", "z.csv"),
+        ("score a.csv b.csv -o out.csv", "not a fastcombine model"),
+        ("fit a.csv b.csv -o model.npz", "--target"),
+        (f"{FIT} --method templates --nu 1", "--nu does not apply"),
+        (f"{FIT} --method templates --similarity odd", "similarity must be"),
+    ],
+)
+def test_refusals_are_one_line_and_write_nothing(command, message):
+    assert message in refusal(command)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no nameless files")
+def test_a_killed_run_leaves_nothing():
+    Path("out.csv").write_text("precious")
+    script = """
+import os, signal
+from fastcombine._cli import main, scoring
+
+def frames(*args, real=scoring.scored_frames, **kwargs):
+    yield from real(*args, **kwargs)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+scoring.scored_frames = frames
+main()
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script, "blend", "a.csv", "b.csv", "-o", "out.csv"]
+    )
+    assert done.returncode == -9
+    assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "b.csv", "c.csv", "out.csv"]
+    assert Path("out.csv").read_text() == "precious"
+
+
+def test_the_report_is_self_contained_and_escapes_names():
+    run("report '<img src>$_$=a.csv' b.csv c.csv --target label --method templates -o report.html")
+    page = Path("report.html").read_text()
+    assert "&lt;img src&gt;" in page
+    assert "<img src>" not in page
+    assert "http:" not in page
+    assert all(
+        f"<h2>{title}</h2>" in page for title in ("Comparison", "Weights", "Diversity", "Clusters")
+    )
+
+
+@needs_real_data
+class TestRealFiles:
+    @pytest.fixture(autouse=True)
+    def real_files(self, folder):
+        for path in REAL_DATA.glob("files/*/*"):
+            shutil.copyfile(path, path.name)
+
+    @pytest.mark.parametrize(
+        ("rule", "theirs"), [("vote", "vote"), ("mean", "avg"), ("geometric-mean", "geomean")]
+    )
+    def test_mlwave(self, rule, theirs):
+        run(f"blend method1.csv method2.csv method3.csv --id ImageId --rule {rule} -o out.csv")
+        ours = pd.read_csv("out.csv", index_col="ImageId")["prediction"]
+        assert ours.index.tolist() == [5, 2, 3, 4, 1]
+        assert ours.sort_index().tolist() == pytest.approx(
+            pd.read_csv(f"kaggle_{theirs}.csv")["Label"], abs=1e-6
+        )
+
+    def test_titanic(self):
+        votes = "blend gbm_solution_1.csv rpart_tree_mod_Solution_1.csv --rule vote -o out.csv"
+        assert "rf_mod_Solution.csv: column 'Survived' holds raw scores" in refusal(
+            f"{votes} rf_mod_Solution.csv"
+        )
+        run(votes)
+        assert Path("out.csv").read_text().startswith("PassengerID,prediction\n892,0\n893,1\n")
+
+    def test_covid(self):
+        run("blend inception.csv vgg11.csv -o out.csv")
+        expected = np.mean(
+            [np.loadtxt(f"{name}.csv", delimiter=",") for name in ("inception", "vgg11")], 0
+        )
+        assert_close(read()[["0", "1"]], expected / expected.sum(1, keepdims=True))
+
+    def test_rice(self):
+        run(
+            "fit a=oof_convnext_small_384_image_size_oof.csv b=oof_swin_large_25_epoch_tta.csv --target label --id image_id -o model.npz"
+        )
+        run(
+            "score model.npz a=submission_convnext_small_384_image_size.csv b=submission_swin_large_25_epoch_tta.csv --id filename -o out.csv"
+        )
+        assert (
+            Path("out.csv")
+            .read_text()
+            .startswith("filename,prediction,blast,brown,healthy\nid_00vl5wvxq3.jpg,blast,")
+        )
+
+    def test_epf(self):
+        name = "Forecasts_NP_DNN_LEAR_ensembles.csv"
+        assert "regression, with 10 members" in run(
+            f"fit {name} --target 'Real price' --method min-variance -o model.npz"
+        )
+        run(f"score model.npz {name} -o out.csv")
+        table = pd.read_csv(name, index_col=0)
+        y = table.pop("Real price")
+        assert_close(
+            pd.read_csv("out.csv")["prediction"],
+            fc.MinVarianceRegressor().fit(table, y).predict(table),
+        )

@@ -1,0 +1,90 @@
+"""The loader gives the same tile from every layout, and reads nothing beyond an array."""
+
+import ctypes
+import mmap
+import sys
+
+import numpy as np
+import pytest
+from samples import assert_close, profiles
+
+import fastcombine as fc
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+LAYOUTS = {
+    "C": lambda P: P,
+    "Fortran": np.asfortranarray,
+    "member-major": lambda P: P.swapaxes(0, 1).copy().swapaxes(0, 1),
+    "class-major": lambda P: P.swapaxes(1, -1).copy().swapaxes(1, -1),
+    "reversed": lambda P: np.flip(np.flip(P).copy()),
+    "among NaN": lambda P: np.concatenate([P, P * np.nan], axis=-1)[..., : P.shape[-1]],
+    "every other": lambda P: np.stack([P, P * np.nan], axis=-1)[..., 0],
+    "swapped bytes": lambda P: P.astype(P.dtype.newbyteorder()),
+    "unaligned": lambda P: np.frombuffer(b"." + P.tobytes(), P.dtype, offset=1).reshape(P.shape),
+    "mapping": lambda P: {at: P[:, at].copy() for at in range(P.shape[1])},
+    "mapping of views": lambda P: {at: P[:, at] for at in range(P.shape[1])},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("stored", ["float16", "float32", "float64"])
+def test_every_layout(layout, stored):
+    for shape in (1, 1, 2), (7, 3, 3), (530, 5, 6), (33, 2, 9):
+        P = profiles(*shape, stored)[0]
+        for given in P, P[..., 0].copy():
+            weights = np.arange(1, shape[1] + 1)
+            result = fc.combine(LAYOUTS[layout](given), weights=weights)
+            assert result.dtype == np.promote_types(stored, "float32")
+            assert_close(result, np.average(given.astype(float), 1, weights), result.dtype)
+
+
+def test_every_float16():
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    P = np.c_[values, np.full(2**16, -65504, np.float16)]
+    expected = np.where(np.isfinite(values), values, -65504)
+    for given in P, np.asfortranarray(P):
+        assert (fc.combine(given, "max", nan_policy="omit") == expected).all()
+
+
+def test_members_of_mixed_types():
+    kinds = "float16", "float32", "float64", "int8", "uint64", "bool"
+    assert fc.combine({kind: np.ones(40, kind) for kind in kinds}).tolist() == [1] * 40
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("layout", ["C", "Fortran", "mapping"])
+def test_a_bad_value_is_found_wherever_it_is(bad, layout, dtype):
+    P, y = profiles(20_000, 5, 7, dtype)
+    for row in 0, 255, 256, 15_001, 19_999:
+        broken = P.copy()
+        broken[row, 4, 6] = broken[-1, 4, 0] = bad
+        for call in fc.combine, lambda given: fc.error_covariance(given, y):
+            with pytest.raises(ValueError, match=f"row {row}, member '?4"):
+                call(LAYOUTS[layout](broken))
+
+
+@pytest.mark.parametrize("value", [-0.01, 1.001, 2, 55])
+def test_a_value_that_is_no_probability(value, dtype):
+    P = profiles(dtype=dtype)[0]
+    P[3, 0, 0], P[4, 0, 0], P[5, 0, 0] = -0.0, -1e-9, 1 + 1e-7
+    assert fc.combine(P).min() >= 0
+    P[6, 2, 1] = value
+    with pytest.raises(ValueError, match=r"row 6, member 2.*logits or percentages"):
+        fc.combine(P, nan_policy="omit")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
+@pytest.mark.parametrize("stored", ["float16", "float32", "float64"])
+def test_nothing_is_read_past_the_end(stored):
+    size = 16 * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
+    guard = ctypes.c_void_p(memory.ctypes.data + size)
+    assert ctypes.CDLL(None).mprotect(guard, mmap.PAGESIZE, 0) == 0
+    values = memory[:size].view(stored)
+    values[:] = 1
+    for n_rows in range(1, 20):
+        for width in range(1, 8):
+            for order in "CF":
+                P = values[-n_rows * width :].reshape(n_rows, width, order=order)
+                assert (fc.combine(P) == 1).all()

@@ -1,0 +1,72 @@
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+from samples import assert_close, profiles
+from sklearn.naive_bayes import CategoricalNB
+
+import fastcombine as fc
+
+pytestmark = pytest.mark.usefixtures("backend")
+
+SHAPES = [(1, 2), (5, 3), (15, 19)]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_log_odds(shape, dtype):
+    P, y = profiles(500, *shape, dtype)
+    votes = P.argmax(2)
+    accuracies = (votes == y[:, None]).mean(0)
+    weights = np.log(accuracies / (1 - accuracies))
+    for given in P, votes:
+        model = fc.VoteClassifier("log_odds").fit(given, y)
+        assert_close(model.weights_, weights)
+        tallies = weights @ np.eye(shape[1])[votes]
+        assert_close(tallies[np.arange(500), model.predict(given)], tallies.max(1), dtype)
+
+
+def test_perfect_and_hopeless_members_get_finite_weights():
+    y = np.arange(50) % 2
+    model = fc.VoteClassifier("log_odds").fit(np.c_[y, 1 - y], y)
+    assert_close(model.weights_, [np.log(99), -np.log(99)])
+
+
+def test_ties_go_to_the_first_class_and_silent_members_abstain():
+    model = fc.VoteClassifier().fit([[1, 1, 2, 2], [2, 2, 1, 1]], [1, 2])
+    assert model.predict([[2, 2, 1, 1]]).tolist() == [1]
+    P = np.array([[[0, 0], [0, 0], [0.2, 0.8]]] * 2)
+    assert fc.VoteClassifier().fit(P, ["a", "b"]).predict(P).tolist() == ["b", "b"]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_naive_bayes(shape, dtype):
+    P, y = profiles(500, *shape, dtype)
+    votes, weights = P.argmax(2), np.arange(500) % 3 + 0.5
+    peer = CategoricalNB(alpha=1 / shape[1], min_categories=shape[1]).fit(votes, y, weights)
+    for given in P, votes:
+        model = fc.NaiveBayesClassifier().fit(given, y, weights)
+        assert_close(model.predict_proba(given), peer.predict_proba(votes), dtype, scale=3)
+
+
+def test_naive_bayes_ignores_a_missing_vote():
+    P, y = profiles()
+    model, fewer = (
+        fc.NaiveBayesClassifier(nan_policy="omit").fit(P, y),
+        fc.NaiveBayesClassifier().fit(P[:, 1:], y),
+    )
+    P[:, 0] = np.nan
+    assert_close(model.predict_proba(P), fewer.predict_proba(P[:, 1:]))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_behaviour_knowledge_space(shape, dtype):
+    P, y = profiles(600, *shape, dtype)
+    votes, table = P.argmax(2), defaultdict(Counter)
+    for row, label in zip(votes[:400], y, strict=False):
+        table[tuple(row)][label] += 1
+    counters = (table.get(tuple(row), Counter(row)) for row in votes)
+    counts = np.array([[counter[label] for label in range(shape[1])] for counter in counters])
+    for given in P, votes:
+        model = fc.BKSClassifier().fit(given[:400], y[:400])
+        assert (model.predict(given) == counts.argmax(1)).all()
+        assert_close(model.predict_proba(given), counts / counts.sum(1, keepdims=True), dtype)
