@@ -1,0 +1,1 @@
+"""Workloads, their peers, and the scripts that measure them. See docs/performance.md."""

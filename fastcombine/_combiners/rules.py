@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.dataset import Dataset, Scorer
+from .._inputs.dataset import Scorer
 from .._inputs.parameters import as_levels, check_choice, check_trim
+from .._inputs.schema import Schema
 from .._scoring.output import NORMALISED, RAW
 from .._scoring.rules import ROW_RULES, rule_scorer
-from .base import Classifier, Combiner, Fitted, Regressor
+from .._summaries.errors import ErrorMoments
+from .base import Classifier, Fitted, OnePass, Regressor
 
 NUMBER_RULES = ("mean", "median", "trimmed_mean", "min", "max", "cluster")
 
 
-class RuleBase(Combiner):
+class RuleBase(OnePass):
     rule: str
     n_clusters: Any
     trim: float
@@ -25,8 +27,10 @@ class RuleBase(Combiner):
         check_trim(self.trim)
         as_levels(self.n_clusters)
 
-    def _learn(self, data: Dataset) -> Fitted:
-        data.schema.cells_of(data.source.first.table)
+    def _summariser(self) -> ErrorMoments:
+        return ErrorMoments("diagonal")  # the cheapest pass that checks every value
+
+    def _solve(self, summary: Any, schema: Schema) -> Fitted:
         return {}
 
     def _scorer(self, probabilities: bool) -> Scorer:
@@ -38,7 +42,7 @@ class RuleBase(Combiner):
 
 
 class RuleRegressor(Regressor, RuleBase):
-    """A rule of `combine` as a regressor. Fitting only records the members.
+    """A rule of `combine` as a regressor. Fitting only checks the rows and records the members.
 
     Parameters
     ----------
@@ -64,7 +68,7 @@ class RuleRegressor(Regressor, RuleBase):
 class RuleClassifier(Classifier, RuleBase):
     """A rule of `combine` as a classifier, with the supports scaled to sum to 1.
 
-    Fitting only records the members and the classes.
+    Fitting only checks the rows and records the members and the classes.
 
     Parameters
     ----------

@@ -64,7 +64,8 @@ def read_rows(source: Any, rows: slice) -> NDArray[Any]:
 def dtype_of(source: Any) -> np.dtype[Any]:
     if isinstance(source, np.ndarray) or is_dask(source):
         return np.dtype(source.dtype)
-    return read_rows(source, slice(0)).dtype
+    dtype = read_rows(source, slice(0)).dtype
+    return np.dtype(object) if dtype.kind == "U" else dtype  # no rows, so no true width
 
 
 def frame_sources(frame: Any) -> list[Any]:

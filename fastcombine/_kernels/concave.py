@@ -20,6 +20,7 @@ from .simplex import (
 )
 
 GRADIENT_STEPS = 400
+DUST = 1e-14
 
 # Under the entropy, 0 traps a weight for ever. Until the end, weights rest just above it.
 ENTROPY_FLOOR = 1e-30
@@ -54,9 +55,11 @@ def free_members(problems: Problems, problem: int, floor: float, work: Work) -> 
     """Order the members that may move first; return how many, or 0 at a stationary point."""
     size, nu = work.weights.shape[0], problems.nu[problem]
     for member in range(size):
-        if work.weights[member] < 1e-14:
-            work.weights[member] = floor
-            work.logs[member] = log(ENTROPY_FLOOR)
+        work.weights[member] *= work.weights[member] > DUST
+    rescale(work.weights)
+    for member in range(size):
+        work.weights[member] = max(work.weights[member], floor)
+        work.logs[member] = log(max(work.weights[member], ENTROPY_FLOOR))
     objective(problems, problem, nu, work.weights, work.logs, work.product)
     find_residual(problems, nu, work)
     reach = dot(work.roots, work.weights)

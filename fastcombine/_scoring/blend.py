@@ -18,7 +18,9 @@ class Blend:
         self.weights, self.mode = Reals(weights), mode
         self.intercept = Reals(intercept if intercept.any() else intercept[:0])
         self.anchor = int(np.abs(weights[0]).argmax())
-        self.anchor_weight = float(weights[0].sum())
+        # Weights that sum to 1 but for rounding must return a value that all members agree on.
+        total = float(weights[0].sum())
+        self.anchor_weight = 1.0 if abs(total - 1) < 1e-14 else total
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         run_scorer(

@@ -102,7 +102,7 @@ def test_bad_arguments(arguments, message):
 
 
 def test_auto_keeps_the_mean_unless_something_is_really_better():
-    P, y = fc.simulate.regression(3000, [0.5] * 5, random_state=0)
+    P, y = fc.simulate.regression(3000, [0.5] * 5, coefficients=[1000], random_state=0)
     assert fc.AutoRegressor().fit(P, y).comparison_.choice == "mean"
     model = fc.AutoRegressor().fit(P + 3, y, groups=np.arange(3000) % 11)
     assert isinstance(model.best_, fc.RidgeStackRegressor)

@@ -1,0 +1,28 @@
+"""Times calls against each other on a noisy machine."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+# BLAS's and OpenMP's threads spin for a while after a call, and would slow the next one.
+SETTLE_SECONDS = 0.12
+
+
+def best_time(call, budget=0.25, slow=2.0):
+    """The least of as many runs as fit in the budget, after one to warm up unless that is slow."""
+    time.sleep(SETTLE_SECONDS)
+    times = []
+    while len(times) < 3 or sum(times[1:]) < budget:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+        if min(times) > slow and len(times) > 1:
+            break
+    return min(times)
+
+
+def read_once(P, n_threads=2):
+    """A call that only streams the input through the processor."""
+    pool, parts = ThreadPoolExecutor(n_threads), np.array_split(P.reshape(-1), n_threads)
+    return lambda: list(pool.map(np.max, parts))
