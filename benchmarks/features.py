@@ -85,14 +85,18 @@ def blend(given, P, y):
     weights = model.weights_.T.astype(np.promote_types(P.dtype, "float32"), order="C")
     if P.ndim == 2:
         return partial(model.predict, given), lambda: P @ weights
-    return partial(model.predict_proba, given), lambda: peers.normalised(np.einsum("nlc,lc->nc", P, weights))
+    return partial(model.predict_proba, given), lambda: peers.normalised(
+        np.einsum("nlc,lc->nc", P, weights)
+    )
 
 
 @feature
 def mean_with_gaps(given, P, y):
     gappy = P.copy()
     gappy[::50, 0] = np.nan
-    return partial(fc.combine, gappy, nan_policy="omit"), partial(peers.in_chunks(partial(np.nanmean, axis=1)), gappy)
+    return partial(fc.combine, gappy, nan_policy="omit"), partial(
+        peers.in_chunks(partial(np.nanmean, axis=1)), gappy
+    )
 
 
 @feature
@@ -116,14 +120,18 @@ def ridge_fit(given, P, y):
     from sklearn.linear_model import Ridge
 
     target = y if P.ndim == 2 else peers.one_hot(y, P.shape[2], P.dtype)
-    return partial(kind_of("RidgeStack", P)(1.0).fit, given, y), quietly(Ridge().fit, peers.flat(P), target)
+    return partial(kind_of("RidgeStack", P)(1.0).fit, given, y), quietly(
+        Ridge().fit, peers.flat(P), target
+    )
 
 
 @feature
 def log_pool_fit(given, P, y):
     from sklearn.linear_model import LogisticRegression
 
-    return partial(fc.LogPoolClassifier().fit, given, y), quietly(LogisticRegression().fit, peers.flat(P), y)
+    return partial(fc.LogPoolClassifier().fit, given, y), quietly(
+        LogisticRegression().fit, peers.flat(P), y
+    )
 
 
 @feature
@@ -143,7 +151,9 @@ def log_pool_predict_proba(given, P, y):
 def template_fit(given, P, y):
     from sklearn.neighbors import NearestCentroid
 
-    return partial(fc.DecisionTemplateClassifier().fit, given, y), quietly(NearestCentroid().fit, peers.flat(P), y)
+    return partial(fc.DecisionTemplateClassifier().fit, given, y), quietly(
+        NearestCentroid().fit, peers.flat(P), y
+    )
 
 
 @feature
@@ -234,9 +244,18 @@ def rule(name, given, P, y):
     return partial(fc.combine, given, name), *(partial(peer, P) for peer in peers.RULES[name])
 
 
-SIMILARITIES = "euclidean", "cosine", "manhattan", "jaccard", "symmetric_difference", "dempster_shafer"
+SIMILARITIES = (
+    "euclidean",
+    "cosine",
+    "manhattan",
+    "jaccard",
+    "symmetric_difference",
+    "dempster_shafer",
+)
 FEATURES |= {f"{name} cv fit": partial(tuned_fit, name) for name in ("gini", "entropy")}
 FEATURES |= {f"{name} predict": partial(template_predict, name) for name in SIMILARITIES}
-FEATURES |= {f"gaussian {name} predict": partial(gaussian_predict, name) for name in ("members", "full")}
+FEATURES |= {
+    f"gaussian {name} predict": partial(gaussian_predict, name) for name in ("members", "full")
+}
 FEATURES |= {f"kmeans k={count}": partial(kmeans, count) for count in (8, 32)}
 FEATURES |= {f"rule {name}": partial(rule, name) for name in peers.RULES}

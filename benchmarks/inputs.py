@@ -42,7 +42,11 @@ def factor_covariances(size, is_dense, count=None):
 
 def as_frames(P, library):
     make = __import__(library).DataFrame
-    return make(np.asfortranarray(P)) if P.ndim == 2 else {at: make(x) for at, x in as_mapping(P).items()}
+    return (
+        make(np.asfortranarray(P))
+        if P.ndim == 2
+        else {at: make(x) for at, x in as_mapping(P).items()}
+    )
 
 
 def as_mapping(P):

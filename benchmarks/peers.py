@@ -38,7 +38,9 @@ def one_hot(y, n_classes, dtype=np.float64):
 def error_sums(P, y):
     """Float64 BLAS over chunks of rows; `np.cov` is slower."""
     gram = total = 0
-    for part, truth in chunks(P, y, rows=CHUNK_ROWS if P.ndim == 2 else min(CHUNK_ROWS, max(256, 2**20 // P[0].size))):
+    for part, truth in chunks(
+        P, y, rows=CHUNK_ROWS if P.ndim == 2 else min(CHUNK_ROWS, max(256, 2**20 // P[0].size))
+    ):
         if P.ndim == 2:
             errors = np.subtract(truth[:, None], part, dtype=np.float64).T
         else:
@@ -67,7 +69,14 @@ def daqp(cov):
     import daqp
 
     size = len(cov)
-    weights = daqp.solve(cov, -np.ones(size), np.empty((0, size)), np.full(size, 1e30), np.zeros(size), np.zeros(size, np.int32))[0]
+    weights = daqp.solve(
+        cov,
+        -np.ones(size),
+        np.empty((0, size)),
+        np.full(size, 1e30),
+        np.zeros(size),
+        np.zeros(size, np.int32),
+    )[0]
     return weights / weights.sum()
 
 
@@ -107,7 +116,10 @@ def greedy_squared(P, y):
 def greedy_log(P, y):
     """As AutoGluon does it: whole profiles, renormalised, and then their log loss."""
     rows = np.arange(len(y))
-    return greedy(P.swapaxes(0, 1).copy(), lambda blend: -np.log(np.clip(normalised(blend)[rows, y], 1e-15, 1)).mean())
+    return greedy(
+        P.swapaxes(0, 1).copy(),
+        lambda blend: -np.log(np.clip(normalised(blend)[rows, y], 1e-15, 1)).mean(),
+    )
 
 
 def greedy_true_class(P, y):
@@ -139,7 +151,9 @@ def similarity(name, templates):
     def symmetric_difference(P):
         D = flat(P)
         lacks = 1 - D
-        sums = [np.einsum("nk->n", np.maximum(np.minimum(t, lacks), np.minimum(1 - t, D))) for t in T]
+        sums = [
+            np.einsum("nk->n", np.maximum(np.minimum(t, lacks), np.minimum(1 - t, D))) for t in T
+        ]
         return np.argmin(sums, axis=0)
 
     def dempster_shafer(P):
@@ -180,7 +194,10 @@ def profile_two_means(P):
     second, labels = P[rows, distances(first).argmax(1)], None
     while True:
         gap = second - first
-        sides = np.einsum("nlc,nc->nl", P, gap) > np.einsum("nc,nc->n", gap, first + second)[:, None] / 2
+        sides = (
+            np.einsum("nlc,nc->nl", P, gap)
+            > np.einsum("nc,nc->n", gap, first + second)[:, None] / 2
+        )
         if labels is not None and (sides == labels).all():
             return (first + second) / 2
         labels = sides
@@ -220,7 +237,9 @@ def median(P):
 
 def trimmed_mean(P):
     cut = P.shape[1] // 10
-    return np.einsum("...l->...", sorted_members(P)[..., cut : P.shape[1] - cut]) / (P.shape[1] - 2 * cut)
+    return np.einsum("...l->...", sorted_members(P)[..., cut : P.shape[1] - cut]) / (
+        P.shape[1] - 2 * cut
+    )
 
 
 def log_sums(P):
@@ -228,7 +247,10 @@ def log_sums(P):
 
 
 RULES = {
-    "mean": [lambda P: np.einsum("nl...->n...", P) / P.shape[1], lambda P: np.full(P.shape[1], 1 / P.shape[1], P.dtype) @ (P if P.ndim == 3 else P.T)],
+    "mean": [
+        lambda P: np.einsum("nl...->n...", P) / P.shape[1],
+        lambda P: np.full(P.shape[1], 1 / P.shape[1], P.dtype) @ (P if P.ndim == 3 else P.T),
+    ],
     "median": [in_chunks(median)],
     "trimmed_mean": [in_chunks(trimmed_mean)],
     "min": [in_chunks(functools.partial(across_members, np.minimum)), lambda P: P.min(1)],
@@ -254,9 +276,15 @@ def confusions(P, y):
 
 
 def naive_bayes(evidence):
-    return in_chunks(lambda P: sum(table[votes] for table, votes in zip(evidence, P.argmax(2).T, strict=True)).argmax(1))
+    return in_chunks(
+        lambda P: sum(
+            table[votes] for table, votes in zip(evidence, P.argmax(2).T, strict=True)
+        ).argmax(1)
+    )
 
 
 def behaviours(P, y):
     votes = np.column_stack([P.argmax(2), y])
-    return np.unique(votes @ np.random.default_rng(0).integers(2**62, size=votes.shape[1]), return_counts=True)
+    return np.unique(
+        votes @ np.random.default_rng(0).integers(2**62, size=votes.shape[1]), return_counts=True
+    )

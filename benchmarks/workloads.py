@@ -36,7 +36,9 @@ def solver(size, is_dense, nu=0):
     def calls():
         cov = factor_covariances(size, is_dense)
         if nu:
-            return partial(fc.simplex_weights, cov, "entropy", nu), partial(peers.cvxpy_entropy, cov, nu)
+            return partial(fc.simplex_weights, cov, "entropy", nu), partial(
+                peers.cvxpy_entropy, cov, nu
+            )
         return partial(fc.simplex_weights, cov), partial(peers.nnls, cov), partial(peers.daqp, cov)
 
     name = f"{'entropy' if nu else 'simplex'}, L = {size}, {'many' if is_dense else 'few'} non-zero"
@@ -54,13 +56,25 @@ WORKLOADS = dict(
         on_rows("covariance", (M, 100), "chunked BLAS", 2.5),
         on_rows("covariance", CUBE, "chunked batched matmul", 5),
         on_rows("blend", CUBE, "einsum, then normalise", 5),
-        *(solver(size, dense, nu) for nu in (0, 0.01) for size in (100, 1000) for dense in (False, True)),
+        *(
+            solver(size, dense, nu)
+            for nu in (0, 0.01)
+            for size in (100, 1000)
+            for dense in (False, True)
+        ),
         ("simplex, 1000 problems of L = 16", Workload(many_small_problems, "a loop over daqp", 5)),
         on_rows("greedy fit", (M, 16), "the same method in NumPy", 50),
-        *(on_rows(f"{name} cv fit", shape, "our plain fit", 1 / 1.5) for shape in ((M, 16), CUBE) for name in ("gini", "entropy")),
+        *(
+            on_rows(f"{name} cv fit", shape, "our plain fit", 1 / 1.5)
+            for shape in ((M, 16), CUBE)
+            for name in ("gini", "entropy")
+        ),
         on_rows("euclidean predict", CUBE, "BLAS and argmax", 3),
         on_rows("template fit", CUBE, "NearestCentroid", 15),
-        *(on_rows(f"{name} predict", CUBE, "chunked NumPy or cdist", 5) for name in SIMILARITIES[1:]),
+        *(
+            on_rows(f"{name} predict", CUBE, "chunked NumPy or cdist", 5)
+            for name in SIMILARITIES[1:]
+        ),
         on_rows("gaussian members predict", CUBE, "scikit-learn's QDA", 10),
         on_rows("gaussian full predict", CUBE, "scikit-learn's QDA", 4),
         on_rows("euclidean predict", (100_000, 10, 100), "BLAS and argmax", 1),
@@ -68,7 +82,10 @@ WORKLOADS = dict(
         on_rows("kmeans k=32", (M, 100), "scikit-learn", 2),
         on_rows("rule cluster", (M, 16), "sort and cumsum", 15),
         on_rows("diversity", CUBE, "argmax, Gram, covariance", 6),
-        *(on_rows(f"rule {name}", CUBE, "NumPy", 8 if name == "median" else 4) for name in peers.RULES),
+        *(
+            on_rows(f"rule {name}", CUBE, "NumPy", 8 if name == "median" else 4)
+            for name in peers.RULES
+        ),
         on_rows("greedy fit against whole profiles", CUBE, "AutoGluon's method in NumPy", 100),
         on_rows("greedy fit", CUBE, "NumPy on the true class alone", 2),
         on_rows("log pool fit", CUBE, "LogisticRegression", 5),

@@ -83,6 +83,7 @@ class Metric:
 
     def tally(self, outputs: NDArray[Any], target: Floats, weight: Floats) -> list[Any]:
         """What to keep of some rows; tallies join as lists."""
+        target = np.asarray(target, np.float64)
         if self.is_streamed:
             return [
                 (np.einsum("n,n", ROW_LOSSES[self.name][1](outputs, target), weight), weight.sum())

@@ -1,5 +1,6 @@
 """What every estimator shares: reading input, fitting atomically, merging and scoring."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,10 +11,11 @@ from sklearn.exceptions import NotFittedError
 from .._inputs.dataset import Dataset, Scorer, omits, open_source
 from .._inputs.infer import infer_schema
 from .._inputs.progress import track
-from .._inputs.reader import ADVISE_OMIT, Reader
+from .._inputs.reader import Reader
 from .._inputs.schema import Schema
 from .._scoring.blend import Blend
 from .._scoring.output import NORMALISED, RAW
+from .._scoring.shortcuts import Job, Shortcuts
 from .._summaries.base import Floats, Summariser, require_rows
 
 Fitted = dict[str, Any]
@@ -25,7 +27,7 @@ class Combiner(BaseEstimator):
     _task: ClassVar[str]
     nan_policy: str
     _schema: Schema
-    _cache: dict[Any, Any]  # scorers and readers, made when first needed
+    _cache: dict[Any, Any]  # scorers, readers and shortcuts, made when first needed
 
     def _check_parameters(self) -> None:
         """Raise if a constructor argument is invalid."""
@@ -100,29 +102,41 @@ class Combiner(BaseEstimator):
         self.__dict__ = state
         return self
 
-    def _cached_scorer(self, probabilities: bool) -> Scorer:
+    def _cached(self, key: Any, make: Callable[[], Any]) -> Any:
+        if key not in self._cache:
+            self._cache[key] = make()
+        return self._cache[key]
+
+    def _score(self, P: Any, method: str, progress: bool) -> Any:
         self._require_fitted()
-        if probabilities not in self._cache:
-            self._cache[probabilities] = self._scorer(probabilities)
-        scorer: Scorer = self._cache[probabilities]
-        return scorer
+
+        def plan() -> Job:
+            schema, probabilities = (
+                self._schema,
+                self._task == "classification" and method != "supports",
+            )
+            scorer = self._cached(probabilities, lambda: self._scorer(probabilities))
+            data = Dataset(open_source(P), self._cached(self.nan_policy, self._scoring_reader))
+            if method == "predict":
+                return Job(data, scorer, None, schema.classes)
+            return Job(data, scorer, schema.n_classes)
+
+        if progress:
+            with track(progress, method):
+                return plan().run()
+        return self._cached(Shortcuts, Shortcuts).score(P, (method, self.nan_policy), plan)
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
 
-    def _scoring_data(self, P: Any) -> Dataset:
-        if self.nan_policy not in self._cache:
-            unused, obstacle = self._unused(), self._why_no_gaps()
-            self._cache[self.nan_policy] = Reader(
-                self._schema,
-                omits(self.nan_policy) and obstacle is None,
-                unused if unused is not None and unused.any() else None,
-                missing_advice=f"Rows with missing members cannot be scored: {obstacle}."
-                if obstacle
-                else ADVISE_OMIT,
-            )
-        return Dataset(open_source(P), self._cache[self.nan_policy])
+    def _scoring_reader(self) -> Reader:
+        unused, obstacle = self._unused(), self._why_no_gaps()
+        reader = Reader(self._schema, omits(self.nan_policy), unused if np.any(unused) else None)
+        if obstacle is not None:
+            reader.omit = False
+            reader.missing_advice = f"Rows with missing members cannot be scored: {obstacle}."
+        return reader
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema" in vars(self)
@@ -143,9 +157,7 @@ class Regressor(RegressorMixin, Combiner):
 
     def predict(self, P: Any, *, progress: bool = False) -> Any:
         """Return the combined prediction for each row, shaped (n,)."""
-        scorer = self._cached_scorer(False)
-        with track(progress, "predict"):
-            return self._scoring_data(P).score(scorer, None)
+        return self._score(P, "predict", progress)
 
 
 class Classifier(ClassifierMixin, Combiner):
@@ -153,15 +165,11 @@ class Classifier(ClassifierMixin, Combiner):
 
     def predict(self, P: Any, *, progress: bool = False) -> Any:
         """Return the best-supported label for each row. Ties go to the first class."""
-        scorer = self._cached_scorer(True)
-        with track(progress, "predict"):
-            return self._scoring_data(P).score(scorer, None, self._schema.classes)
+        return self._score(P, "predict", progress)
 
     def predict_proba(self, P: Any, *, progress: bool = False) -> Any:
         """Return probabilities shaped (n, C), with columns in the order of `classes_`."""
-        scorer = self._cached_scorer(True)
-        with track(progress, "predict_proba"):
-            return self._scoring_data(P).score(scorer, self._schema.n_classes)
+        return self._score(P, "predict_proba", progress)
 
 
 class OnePass(Combiner):

@@ -1,12 +1,11 @@
 """Combining by a fixed rule, without training."""
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from .._inputs.block import profile_block
-from .._inputs.dataset import Dataset, Scorer, omits, open_source
+from .._inputs.dataset import Dataset, omits, open_source
 from .._inputs.infer import infer_schema, infer_vote_schema
 from .._inputs.parameters import as_levels, as_member_weights, check_choice, check_trim
 from .._inputs.progress import track
@@ -14,8 +13,10 @@ from .._inputs.reader import Reader
 from .._scoring.output import RAW
 from .._scoring.ranks import ranks_of
 from .._scoring.rules import ROW_RULES, rule_scorer
+from .._scoring.shortcuts import Job, Shortcuts
 
 RULES = (*ROW_RULES, "rank_mean")
+SHORTCUTS = Shortcuts()
 
 
 def combine(
@@ -63,6 +64,38 @@ def combine(
     >>> combine([["a", "a", "b"]], "vote")
     array(['a'], dtype='<U1')
     """
+
+    def plan() -> Job:
+        return plan_rule(P, rule, weights, n_clusters, trim, nan_policy, classes)
+
+    depends_on_values = rule == "vote" and getattr(P, "ndim", None) != 3  # for its classes
+    is_plain = (
+        type(rule) is type(nan_policy) is str and type(n_clusters) is int and type(trim) is float
+    )
+    if (
+        is_plain
+        and classes is None
+        and not progress
+        and rule != "rank_mean"
+        and not depends_on_values
+        and not hasattr(weights, "keys")
+    ):
+        given = None if weights is None else np.asarray(weights, np.float64)
+        settings = (
+            rule,
+            n_clusters,
+            trim,
+            nan_policy,
+            None if given is None else (given.shape, given.tobytes()),
+        )
+        return SHORTCUTS.score(P, settings, plan)
+    with track(progress, rule):
+        return mean_ranks(plan()) if rule == "rank_mean" else plan().run()
+
+
+def plan_rule(
+    P: Any, rule: str, weights: Any, n_clusters: Any, trim: float, nan_policy: str, classes: Any
+) -> Job:
     check_choice("rule", rule, *RULES)
     check_trim(trim)
     levels, omit, source = as_levels(n_clusters), omits(nan_policy), open_source(P)
@@ -75,38 +108,19 @@ def combine(
         schema = infer_vote_schema(source, classes)
     else:
         schema = infer_schema(source, "classification" if has_classes else "regression", classes)
-    given, unused = None, None
+    masses = np.ones(schema.n_members)
     if weights is not None:
-        given = tuple(as_member_weights(weights, schema.member_names, schema.n_members).tolist())
-        unused = np.equal(given, 0)
-    takes_logs = rule in ("product", "geometric_mean")
-    data = Dataset(source, Reader(schema, omit, unused, refuses_negatives=takes_logs))
-    shape = schema.n_members, schema.n_classes
-
-    with track(progress, rule):
-        if rule == "rank_mean":
-            return mean_ranks(data, cached_scorer("mean", given, *shape, levels, trim))
-        scorer = cached_scorer(rule, given, *shape, levels, trim)
-        if has_classes:
-            return data.score(scorer, schema.n_classes)
-        return data.score(scorer, None, schema.classes)
+        masses = as_member_weights(weights, schema.member_names, schema.n_members)
+    reader = Reader(schema, omit, None if masses.all() else masses == 0)
+    reader.refuses_negatives = rule in ("product", "geometric_mean")
+    scorer = rule_scorer(rule.removeprefix("rank_"), masses, schema.n_classes, RAW, levels, trim)
+    if has_classes:
+        return Job(Dataset(source, reader), scorer, schema.n_classes)
+    return Job(Dataset(source, reader), scorer, None, schema.classes)
 
 
-@functools.lru_cache(maxsize=16)
-def cached_scorer(
-    rule: str,
-    weights: tuple[float, ...] | None,
-    n_members: int,
-    n_classes: int,
-    levels: tuple[int, ...],
-    trim: float,
-) -> Scorer:
-    """Making a scorer takes longer than scoring a few rows with it."""
-    masses = np.ones(n_members) if weights is None else np.array(weights)
-    return rule_scorer(rule, masses, n_classes, RAW, levels, trim)
-
-
-def mean_ranks(data: Dataset, mean: Scorer) -> Any:
+def mean_ranks(job: Job) -> Any:
+    data, mean = job.data, job.scorer
     if not data.source.is_local:
         raise ValueError("rank_mean needs all the rows in one place: compute the Dask array first.")
     block = profile_block(ranks_of(data))

@@ -7,7 +7,6 @@ import numpy as np
 
 from .._inputs.dataset import Scorer
 from .._inputs.parameters import check_choice, check_number
-from .._inputs.progress import track
 from .._inputs.schema import Schema
 from .._scoring.centres import SIMILARITIES, Affine, LogDensity, Similarity
 from .._scoring.output import RAW, SOFTMAX
@@ -50,9 +49,7 @@ class TemplateBase(Classifier, OnePass):
 
     def supports(self, P: Any, *, progress: bool = False) -> Any:
         """Return each class's support, shaped (n, C); -inf for a class that had no rows."""
-        scorer = self._cached_scorer(False)
-        with track(progress, "supports"):
-            return self._scoring_data(P).score(scorer, self._schema.n_classes)
+        return self._score(P, "supports", progress)
 
 
 class DecisionTemplateClassifier(TemplateBase):

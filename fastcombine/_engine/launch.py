@@ -6,6 +6,7 @@ the number of threads never changes a bit of the result.
 
 import ctypes
 import math
+from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -17,7 +18,7 @@ from .._kernels.language import Kernel
 from . import threads
 from .config import get_backend, get_n_threads, load_backend
 from .frame import Frame, Partial, flatten
-from .signature import DONE
+from .signature import DONE, NEXT_SPAN
 
 # Costs are in units of about 0.2 ns, the time to load one value.
 MIN_SPAN_COST = 2**19  # repays waking a thread
@@ -44,23 +45,30 @@ def entry_point(backend: str, kernel: Kernel, precision: str) -> tuple[int, Any]
     return address, ENTRY(address)
 
 
-def launch(
-    kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
-) -> Iterator[list[NDArray[np.float64]]]:
-    """Run a kernel, and yield each wave's `Partial` arguments with the span as a first axis.
-
-    A span is a whole number of `granule` rows.
-    """
-    flat = flatten(arguments)
-    partial_size = sum([math.prod(value.shape) for value in flat if type(value) is Partial])
-    span_cost = min(max(n_rows * row_cost / WAVE_SPANS, MIN_SPAN_COST), MAX_SPAN_COST)
-    span_cost = max(span_cost, min(partial_size * PARTIAL_COST, n_rows * row_cost / 2))
-    span_rows = math.ceil(span_cost / row_cost / granule) * granule
-    wave_rows = span_rows * max(2, min(WAVE_SPANS, WAVE_BYTES // (8 * partial_size + 1)))
+def waves(
+    kernel: Kernel,
+    precision: str,
+    n_rows: int,
+    row_cost: float,
+    arguments: tuple[Any, ...],
+    granule: int,
+) -> Iterator[Frame]:
+    """Run a kernel, yielding each wave's frame. A span is a whole number of `granule` rows."""
+    flat, cost = flatten(arguments), n_rows * row_cost
+    span_rows = wave_rows = n_rows or 1
+    if cost > MIN_SPAN_COST:
+        partial_size = sum(value.size for value in flat if type(value) is Partial)
+        span_cost = min(max(cost / WAVE_SPANS, MIN_SPAN_COST), MAX_SPAN_COST)
+        span_cost = max(span_cost, min(partial_size * PARTIAL_COST, cost / 2))
+        # An even number of equal spans keeps two threads busy to the end.
+        span_rows = math.ceil(n_rows / (2 * math.ceil(cost / span_cost / 2)) / granule) * granule
+        wave_rows = (
+            span_rows * 2 * max(1, min(WAVE_SPANS, WAVE_BYTES // (8 * partial_size + 1)) // 2)
+        )
 
     backend = get_backend()
     address, entry = entry_point(backend, kernel, precision)
-    for first in range(0, max(n_rows, 1), wave_rows):
+    for first in range(0, n_rows or 1, wave_rows):
         spans = range(first, min(first + wave_rows, n_rows), span_rows)
         n_workers = 1 if len(spans) <= 1 else min(len(spans), get_n_threads())
         frame = Frame(kernel, precision, flat, spans, n_workers)
@@ -70,15 +78,29 @@ def launch(
             status = run_parallel(backend, address, entry, frame, n_workers)
         if status != DONE:
             raise StoppedError(status)
-        yield frame.partials
+        yield frame
+
+
+def launch(
+    kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
+) -> Iterator[list[NDArray[np.float64]]]:
+    """Run a kernel, and yield each wave's `Partial` arguments with the span as a first axis."""
+    return (
+        frame.partials for frame in waves(kernel, precision, n_rows, row_cost, arguments, granule)
+    )
 
 
 def run(
     kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
-) -> None:
-    """Run a kernel that has no partial results."""
-    for _ in launch(kernel, precision, n_rows, row_cost, *arguments, granule=granule):
-        pass
+) -> Frame:
+    """Run a kernel that has no partial results, and return its last frame."""
+    return deque(waves(kernel, precision, n_rows, row_cost, arguments, granule), maxlen=1)[0]
+
+
+def repeat(kernel: Kernel, precision: str, frame: Frame) -> bool:
+    """Run a frame again on this thread. Return whether the kernel accepted every row."""
+    frame.words[NEXT_SPAN] = 0
+    return bool(entry_point(get_backend(), kernel, precision)[1](frame.address, 0) == DONE)
 
 
 def run_parallel(backend: str, address: int, entry: Any, frame: Frame, n_workers: int) -> int:

@@ -114,10 +114,21 @@ def getitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(locate(context, builder, signature.args, args))
 
 
+class VolatileStore(ir.StoreInstr):
+    """Otherwise LLVM turns ``x[i] = minimum(x[i], y)`` into a masked store, which is very slow."""
+
+    def descr(self, text: list[str]) -> None:
+        super().descr(text)
+        text[-1] = text[-1].replace("store", "store volatile", 1)
+
+
 @lower_builtin(operator.setitem, Dense, types.Any, types.Any)
 def setitem(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     value = context.cast(builder, args[2], signature.args[2], signature.args[0].item)
-    builder.store(value, locate(context, builder, signature.args, args))
+    pointer = locate(context, builder, signature.args, args)
+    store = builder.store(value, pointer)
+    if isinstance(signature.args[0].item, Vector):
+        store.__class__ = VolatileStore
     return context.get_dummy_value()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.frame import Scratch, address_of
 from .._engine.signature import LANES
 from .._kernels import tile
 from .._kernels.tile import Rows
@@ -37,8 +37,9 @@ class Block:
     offset: int  # the number of rows before this block in the input
     position: int  # the same, counting the inputs of earlier calls to `partial_fit` too
     omit: bool
-    target: NDArray[np.float64]  # empty if there is no truth
+    target: NDArray[Any]  # float32 or float64; empty if there is no truth
     weight: NDArray[np.float64]  # empty if every row counts once
+    calls: list[Any] | None = None  # if given, a scorer that is one kernel call notes it here
 
     @property
     def lanes(self) -> int:
@@ -48,6 +49,16 @@ class Block:
     def is_columnar(self) -> bool:
         first = self.arrays[0]
         return first.strides[0] == first.itemsize
+
+    @property
+    def is_in_order(self) -> bool:
+        """Whether it is one C-ordered array of profiles, each cell in its place or unused."""
+        n_cells, cells = self.schema.n_cells, self.cells[:-SPARE_CELLS]
+        if self.schema.form != "profiles" or len(self.arrays) > 1 or len(cells) < n_cells:
+            return False
+        return self.arrays[0].flags.c_contiguous and bool(
+            ((cells == np.arange(n_cells)) | (cells == n_cells)).all()
+        )
 
     @property
     def vote_width(self) -> int:
@@ -87,7 +98,12 @@ class Block:
         return Rows(*fields)
 
     def truth(self, tile_rows: int) -> Truth:
-        fields: Any = self.target, self.weight, *[Scratch(tile_rows)] * 3
+        no_reals = np.empty(0, self.precision)
+        is_real = self.target.dtype == no_reals.dtype
+        targets = (
+            (NOTHING, self.target) if is_real else (np.asarray(self.target, np.float64), no_reals)
+        )
+        fields: Any = *targets, self.weight, *[Scratch(tile_rows)] * 3
         return Truth(*fields)
 
     def _runs(self, cells: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -97,7 +113,7 @@ class Block:
             if array.ndim == 3 and array.strides[1] < array.strides[2]:
                 by_class = cells[:-SPARE_CELLS].reshape(array.shape[1:]).T
                 array, cells = array.swapaxes(1, 2), np.append(by_class, cells[-SPARE_CELLS:])
-            address, steps, size = array.ctypes.data, array.strides, array.itemsize
+            address, steps, size = address_of(array), array.strides, array.itemsize
             starts, width = [address], 1 if array.ndim == 1 else array.shape[-1]
             if array.ndim == 3 and steps[1] == width * steps[2]:
                 width *= array.shape[1]

@@ -26,6 +26,8 @@ def is_missing(label: Any) -> bool:
 
 def sort_labels(labels: Iterable[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
     """The distinct labels that are not missing, sorted."""
+    if isinstance(labels, np.ndarray) and labels.dtype.kind in "iuU" and len(labels) <= MAX_CLASSES:
+        return np.unique(labels)
     distinct = {label.item() if isinstance(label, np.generic) else label for label in labels}
     try:
         ordered = sorted(label for label in distinct if not is_missing(label))
@@ -55,6 +57,13 @@ def distinct_labels(source: Any) -> NDArray[Any]:
     dtype = dtype_of(source)
     if library_of(source) in ("pandas", "polars"):
         return sort_labels(list(source.unique()), dtype)
+    if type(source) is np.ndarray and dtype.kind == "i" and source.size:
+        # Small whole numbers, the usual case, are quickest to count.
+        head = source[:FEW_LABELS].ravel()
+        if 0 <= head.min() <= head.max() < MAX_CLASSES:
+            seen = np.bincount(head).nonzero()[0].astype(dtype)
+            if len(source) <= FEW_LABELS or is_range_of(source, seen):
+                return seen
     found = sort_labels([], dtype)
     step = max(1, PART_SIZE // max(1, int(np.prod(source.shape[1:]))))
     for start in range(0, source.shape[0], step):

@@ -58,7 +58,7 @@ def as_member_weights(
                 f"weights and P must name the same members; only one has {min(odd)!r}."
             )
         weights = [by_name[title] for title in titles]
-    values = np.asarray(weights, np.float64)
+    values = np.array(weights, np.float64)
     if values.shape != (n_members,):
         raise ValueError(f"weights must hold one number for each of the {n_members} members.")
     if not values.min() >= 0 or not 0 < values.sum() < np.inf:

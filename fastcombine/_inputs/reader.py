@@ -105,7 +105,7 @@ class Reader:
             first += codes.shape[1]
         return arrays
 
-    def _truth(self, batch: Batch, rows: slice) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _truth(self, batch: Batch, rows: slice) -> tuple[NDArray[Any], NDArray[np.float64]]:
         offset, weight = batch.offset + rows.start, NOTHING
         if batch.weight is not None:
             weight = as_doubles(read_rows(batch.weight, rows), "sample_weight")
@@ -122,13 +122,14 @@ class Reader:
 
         classes = self.schema.classes
         if classes is None:
-            target = values = as_doubles(read_rows(batch.y, rows), "y")
+            target = np.ascontiguousarray(
+                as_floats(read_rows(batch.y, rows), READABLE["float64"], "y")
+            )
         else:
-            values = encode_rows(batch.y, rows, classes)
-            target = values.astype(np.float64)
+            target = encode_rows(batch.y, rows, classes)
         lowest = -np.inf if classes is None else UNKNOWN
-        if values.min(initial=0) > lowest and (
-            classes is not None or values.max(initial=0) < np.inf
+        if target.min(initial=0) > lowest and (
+            classes is not None or target.max(initial=0) < np.inf
         ):
             return target, weight
 

@@ -97,7 +97,10 @@ def from_mapping(members: Mapping[Any, Any]) -> Table:
     # Beside columns named 1 and 2, those named 0 and 1 are classes too, and not just a count.
     if any(names and not isinstance(names[0], str) for names in class_names):
         pairs = zip(class_names, members.values(), strict=True)
-        class_names = [list(member.columns) if hasattr(member, "iloc") and is_frame(member) else names for names, member in pairs]
+        class_names = [
+            list(member.columns) if hasattr(member, "iloc") and is_frame(member) else names
+            for names, member in pairs
+        ]
     named = tuple(class_names) if any(class_names) else None
     return assemble(sources, tuple(widths), max(widths, default=1) > 1, list(members), named)
 

@@ -1,5 +1,6 @@
 """The weighted sum of the members' outputs, with one set of weights for each class."""
 
+from .blend_in_place import blend_in_place
 from .language import LANES, Reals, Reals2, kernel, splat, total, where
 from .output import Output, emit
 from .tile import GAPS, REFUSED, Rows, count_groups, load_tile, tile_rows
@@ -12,17 +13,21 @@ def blend(
     rows: Rows,
     out: Output,
     weights: Reals2,
+    by_member: Reals2,
     intercept: Reals,
     anchor: int,
     anchor_weight: float,
 ) -> int:
     """`weights` is (class, member). `intercept` may be empty.
 
-    Regressors' outputs are summed as differences from the member `anchor`, which then counts
+    Where each row's profile lies in order in memory, `by_member` is as `blend_in_place` takes it;
+    otherwise it is empty. Regressors' outputs are summed as differences from the member `anchor`, which then counts
     with `anchor_weight`, so large weights of both signs cost no precision.
     """
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
+        if by_member.shape[0] > 0 and blend_in_place(rows, first, count, by_member, out):
+            continue
         state = load_tile(rows, first, count)
         if state == REFUSED:
             return first

@@ -126,22 +126,27 @@ def weigh_errors(
     position: int,
 ) -> None:
     """Write one class's shifted errors, scaled by the root of the row weight, and sum them."""
-    for member in range(rows.n_members):
-        cell = member * rows.n_classes + label
-        variable = position * rows.n_members + member
-        shift = sums.shift[label - position, variable]
-        linear = splat_wide(0)
+    # Two members at a time share the loads of the goal and the scale.
+    for member in range(0, rows.n_members, 2):
+        step = min(1, rows.n_members - 1 - member)
+        cell, variable = member * rows.n_classes + label, position * rows.n_members + member
+        shift = splat_wide(sums.shift[label - position, variable])
+        next_shift = splat_wide(sums.shift[label - position, variable + step])
+        linear = next_linear = splat_wide(0)
         for group in range(length // LANES):
-            group_sum = splat_wide(0)
             for lane in range(0, LANES, WIDE_LANES):
                 at = group * LANES + lane
-                scale = load_wide(truth.root_weight, at)
-                error = load_wide(goal, at) - widen_lanes(rows.tile, (group, cell, lane))
-                error = (error - shift) * scale
+                wanted, scale = load_wide(goal, at), load_wide(truth.root_weight, at)
+                error = wanted - widen_lanes(rows.tile, (group, cell, lane))
+                next_error = wanted - widen_lanes(
+                    rows.tile, (group, cell + step * rows.n_classes, lane)
+                )
+                error, next_error = (error - shift) * scale, (next_error - next_shift) * scale
                 store_wide(errors, (variable, at), error)
-                group_sum = error * scale if lane == 0 else group_sum + error * scale
-            linear += group_sum
+                store_wide(errors, (variable + step, at), next_error)
+                linear, next_linear = linear + error * scale, next_linear + next_error * scale
         sums.linear[slot, variable] += total(linear)
+        sums.linear[slot, variable + step] += step * total(next_linear)
 
 
 def weigh_goal(

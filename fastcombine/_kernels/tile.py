@@ -42,6 +42,7 @@ ADDRESS, ROW_STEP, COLUMN_STEP, N_COLUMNS, FIRST_COLUMN, NARROW = range(6)
 SLACK = 2.0**-20
 # The bit test compares 32 bits at a time, so the low half of a float64 limit must be all ones.
 PROBABILITY_LIMIT = 1 + SLACK - 2.0**-52
+PREFETCH_BYTES = 4096
 FLOAT32_MAX = 3.4028234663852886e38
 FLOAT64_MAX = 1.7976931348623157e308
 
@@ -94,13 +95,17 @@ def load_picked(rows: Rows, count: int) -> int:
             peak = copy_columns(rows, run, size, 0, count, peak)
 
     state = COMPLETE
-    if total(where(peak == limit, splat(0), splat(1))) > 0:
+    if not is_at(peak, limit):
         state = screen(rows, n_groups)
     if rows.form == BINARY or rows.form == VOTES:
         expand(rows, n_groups, state)
     if rows.form == FLAT and not sums_to_one(rows, n_groups):
         return REFUSED
     return state
+
+
+def is_at(peak: Vec, limit: Vec) -> bool:
+    return total(where(peak == limit, splat(0), splat(1))) == 0
 
 
 def largest_real() -> Vec:
@@ -118,7 +123,7 @@ def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) ->
     n_columns, first = rows.runs[run, N_COLUMNS], rows.runs[run, FIRST_COLUMN]
     narrow = rows.runs[run, NARROW]
     signed = rows.form == NUMBERS
-    distance = max(LANES * row_step, 4096)
+    distance = max(LANES * row_step, PREFETCH_BYTES)
     for group in range(n_groups):
         slot = group * LANES
         if n_columns % 4 and picks[slot + LANES - 1] + 4 > rows.n_rows:

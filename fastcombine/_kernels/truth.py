@@ -3,12 +3,14 @@
 from math import sqrt
 from typing import NamedTuple
 
-from .language import LANES, Doubles, get_lane, minimum
+from .language import LANES, Doubles, Reals, get_lane, minimum
 from .tile import GAPS, REFUSED, Rows, count_groups, load_picked
 
 
 class Truth(NamedTuple):
-    all_targets: Doubles  # a number or a class index for each row; empty if there is no truth
+    # A number or a class index for each row, in one of these two; both are empty if there is none.
+    all_targets: Doubles
+    all_real_targets: Reals
     all_weights: Doubles  # empty if every row counts once
     target: Doubles  # scratch: for each row of the tile
     weight: Doubles  # scratch: 0 for spare lanes and for rows with a missing member
@@ -39,8 +41,14 @@ def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
         return -1
     n_slots = count_groups(count) * LANES
     if truth.all_targets.shape[0] > 0:
-        for slot in range(n_slots):
+        for slot in range(count):
             truth.target[slot] = truth.all_targets[rows.picks[slot]]
+    elif truth.all_real_targets.shape[0] > 0 and count == stop - start:
+        for slot in range(count):
+            truth.target[slot] = truth.all_real_targets[start + slot]
+    elif truth.all_real_targets.shape[0] > 0:
+        for slot in range(count):
+            truth.target[slot] = truth.all_real_targets[rows.picks[slot]]
     for slot in range(count, n_slots):
         truth.weight[slot] = 0.0
         truth.root_weight[slot] = 0.0

@@ -11,7 +11,8 @@ from .._kernels import templates
 from .._kernels.gaussian import log_densities
 from .._kernels.products import GROUPS, affine
 from .._summaries.base import Floats, padded
-from .output import Reals, run_scorer
+from .._summaries.moments import divide
+from .output import SOFTMAX, Reals, run_scorer
 
 SIMILARITIES = {
     "euclidean": templates.EUCLIDEAN,
@@ -77,13 +78,28 @@ class Similarity:
     ) -> None:
         self.similarity, self.mode, self.sharpness = SIMILARITIES[similarity], mode, sharpness
         sizes = (centres**2 if self.similarity <= templates.COSINE else centres).sum(axis=2)
+        # Where only the ranking matters, two similarities are linear in the profile.
+        flat, barrier = centres.reshape(len(centres), -1), np.where(seen, 0, -np.inf)
+        self.ranker = None
+        if similarity == "euclidean":
+            self.ranker = Affine(
+                flat, barrier - sizes.sum(axis=1) / 2, mode, 2 * sharpness / flat.shape[1]
+            )
+        elif similarity == "cosine":
+            self.ranker = Affine(
+                divide(flat, np.sqrt(sizes.sum(axis=1, keepdims=True))), barrier, mode
+            )
         self.parameters = (
-            Reals(pack(centres.reshape(len(centres), -1))),
+            Reals(pack(flat)),
             Reals(np.column_stack([sizes, sizes.sum(axis=1)])),
-            Reals(pad_outputs(np.where(seen, 0, -np.inf))),
+            Reals(pad_outputs(barrier)),
         )
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        is_shift_free = self.mode == SOFTMAX and self.similarity == templates.EUCLIDEAN
+        if self.ranker and not block.omit and (out.ndim == 1 or is_shift_free):
+            self.ranker(block, out)
+            return
         schema = block.schema
         per_class = 1 / 8 if self.similarity <= templates.COSINE else 1 / 2
         run_scorer(

@@ -45,4 +45,6 @@ def run_scorer(
     fields: Any = mode, sharpness, values, labels, scores
     rows = block.rows(tile_rows, votes_as_codes)
     arguments = rows, Output(*fields), *arguments
-    run(kernel, block.precision, block.n_rows, row_cost, *arguments, granule=tile_rows)
+    frame = run(kernel, block.precision, block.n_rows, row_cost, *arguments, granule=tile_rows)
+    if block.calls is not None:
+        block.calls.append((kernel, frame, rows.runs))

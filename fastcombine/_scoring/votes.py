@@ -1,5 +1,6 @@
 """Scores rows by the members' votes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ class Behaviours:
         self.vote = Tally(np.ones(n_members), NORMALISED)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        self.vote(block, out)
+        self.vote(replace(block, calls=None), out)
         found = self.index.find(patterns_of(block, NOTHING))
         seen = np.flatnonzero(found >= 0)
         out[seen] = self.best[found[seen]] if out.ndim == 1 else self.table[found[seen]].toarray()

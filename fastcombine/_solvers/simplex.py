@@ -11,7 +11,6 @@ from .._engine.launch import run
 from .._kernels.active_set import minimise_free_sign, minimise_quadratic
 from .._kernels.concave import descend_concave
 from .._kernels.entropy import minimise_entropy
-from .._kernels.language import Kernel
 from .._kernels.simplex import CONVERGED, GAP, MAYBE_TIED, N_ITER, OBJECTIVE, Problems, Work
 from .._summaries.base import Floats
 from .checks import as_covariances, factor_scratch
@@ -116,6 +115,8 @@ def check_penalty(penalty: str | None, nu: Any) -> Floats:
     if penalty not in PENALTIES:
         raise ValueError(f"penalty must be None, 'entropy' or 'gini', not {penalty!r}.")
     nus = np.asarray(nu)
+    if type(nu) is float and nu == 0:
+        return nus
     if nus.dtype.kind not in "fiu" or not np.isfinite(nus).all():
         raise ValueError(f"nu must be a finite number, not {nu!r}.")
     if penalty is None and nus.any():
@@ -133,40 +134,33 @@ def solve(
     """Solve a stack, (..., L, L) or (..., 1, L) for diagonals, that is known to be sound."""
     size, stack = matrices.shape[-1], matrices.shape[:-2]
     matrices = np.ascontiguousarray(matrices).reshape(-1, *matrices.shape[-2:])
-    which, nus = np.arange(len(matrices)), np.asarray(nu)
-    if nus.ndim:
+    which, nus = np.arange(len(matrices)), np.asarray(nu, np.float64)
+    method = penalty, nonnegative, max_iter
+    if not nus.ndim:
+        nus = nus.repeat(len(which))
+        weights, report = solve_alike(matrices, which, nus, float(nu), *method)
+    else:
         which, nus = np.broadcast_arrays(which.reshape(stack), nus)
         stack, which, nus = which.shape, which.flatten(), nus.flatten()
-    else:
-        nus = nus.repeat(len(which))
-
-    weights, report = np.empty((len(which), size)), np.empty((len(which), 5))
-    signs = np.sign(nus)
-    for sign in set(signs.tolist()):
-        kernel = minimise_quadratic if nonnegative else minimise_free_sign
-        if sign < 0 or (sign > 0 and penalty == "entropy"):
-            kernel = descend_concave if sign < 0 else minimise_entropy
-        chosen = signs == sign
-        weights[chosen], report[chosen] = solve_alike(
-            kernel,
-            matrices,
-            which[chosen],
-            nus[chosen],
-            penalty == "entropy" and sign != 0,
-            max_iter,
-        )
+        weights, report = np.empty((len(which), size)), np.empty((len(which), 5))
+        for sign in np.unique(np.sign(nus)):
+            alike = np.sign(nus) == sign
+            weights[alike], report[alike] = solve_alike(
+                matrices, which[alike], nus[alike], sign, *method
+            )
     for problem in report[:, MAYBE_TIED].nonzero()[0]:
         matrix = matrices[which[problem]] + nus[problem] * np.eye(size)
         weights[problem] = least_norm(matrix, weights[problem], nonnegative)
 
-    converged = report[:, CONVERGED] > 0
-    if not converged.all():
-        warn_unconverged(
-            f"{np.sum(~converged)} of {len(which)} solves stopped early, with a gap of up to {report[:, GAP].max():.3g}."
-        )
-    fields = report[:, OBJECTIVE], report[:, GAP], report[:, N_ITER].astype(int), converged
-    shaped = (field.reshape(stack) if stack else field.item() for field in fields)
-    return SimplexResult(weights.reshape(*stack, size), *shaped)
+    if n_stopped := len(which) - np.count_nonzero(report[:, CONVERGED]):
+        gap = report[:, GAP].max()
+        warn_unconverged(f"{n_stopped} of {len(which)} solves stopped early; the gap is {gap:.3g}.")
+    if not stack:
+        one = report[0].tolist()
+        return SimplexResult(weights[0], one[OBJECTIVE], one[GAP], int(one[N_ITER]), not n_stopped)
+    many = report.T.reshape(-1, *stack)
+    fields = many[OBJECTIVE], many[GAP], many[N_ITER].astype(int), many[CONVERGED] > 0
+    return SimplexResult(weights.reshape(*stack, size), *fields)
 
 
 def warn_unconverged(message: str) -> None:
@@ -176,17 +170,23 @@ def warn_unconverged(message: str) -> None:
 
 
 def solve_alike(
-    kernel: Kernel,
     matrices: Floats,
     which: NDArray[np.int64],
     nus: Floats,
-    is_entropy: bool,
+    sign: float,
+    penalty: str | None,
+    nonnegative: bool,
     max_iter: int,
 ) -> tuple[Floats, Floats]:
+    """Solve problems whose `nus` all have one sign."""
     depth, size = matrices.shape[1:]
-    is_quadratic = kernel in (minimise_quadratic, minimise_free_sign)
+    is_entropy = penalty == "entropy" and bool(sign)
+    is_quadratic = sign >= 0 and not is_entropy
     if depth == 1 and is_quadratic:
         return solve_diagonal(matrices[which, 0], nus)
+    kernel = minimise_quadratic if nonnegative else minimise_free_sign
+    if not is_quadratic:
+        kernel = minimise_entropy if sign > 0 else descend_concave
     weights, report = np.empty((len(which), size)), np.zeros((len(which), 5))
     problems: Any = matrices, which, nus, is_entropy, max_iter, weights, report
     work: Any = factor_scratch(depth), *[Scratch(size)] * (len(Work._fields) - 1)

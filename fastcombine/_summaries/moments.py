@@ -1,5 +1,6 @@
 """Counts, means and centred sums of products, which merge without loss of precision."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +14,20 @@ def divide(numerator: Floats, denominator: Floats) -> Floats:
     return numerator / np.where(denominator == 0, np.inf, denominator)
 
 
+@functools.lru_cache(maxsize=4)
+def lower_triangle(size: int) -> Any:
+    return np.tri(size, dtype=bool)
+
+
 def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
     """Sum over the first and last axes of weighted outer products along the axis before last."""
     weighted = deviations * weights[..., None, None]
     if diagonal:
         squares: Floats = (weighted * deviations).sum(axis=(0, -1))
         return squares[..., None, :]
-    shape = *deviations.shape[1:-1], -1
+    if len(deviations) == 1:
+        return weighted[0] @ deviations[0].swapaxes(-1, -2)
+    shape = *deviations.shape[1:-1], len(deviations) * deviations.shape[-1]
     left, right = (np.moveaxis(x, 0, -1).reshape(shape) for x in (weighted, deviations))
     return left @ right.swapaxes(-1, -2)
 
@@ -46,7 +54,7 @@ class Moments:
         n_variables, diagonal = linear.shape[-2], raw.shape[-2] == 1
         scatter = raw[..., :n_variables, :n_variables].sum(axis=0)
         if not diagonal:
-            scatter = np.where(np.tri(n_variables, dtype=bool), scatter, scatter.swapaxes(-1, -2))
+            scatter = np.where(lower_triangle(n_variables), scatter, scatter.swapaxes(-1, -2))
         offset = divide(linear, count[..., None, None])
         scatter -= products(offset, count, diagonal)
         if len(count) == 1:
