@@ -3,6 +3,7 @@
 from .language import (
     LANES,
     Reals2,
+    Vec,
     fetch,
     highest_bits,
     load,
@@ -15,7 +16,7 @@ from .language import (
 from .output import NORMALISED, Output
 from .tile import ADDRESS, NARROW, PREFETCH_BYTES, PROBABILITY_LIMIT, ROW_STEP, Rows, is_at
 
-LAG = 4
+LAG = 4  # rows by which normalising trails, so that the overlapping stores have finished
 
 
 def blend_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out: Output) -> bool:
@@ -24,38 +25,44 @@ def blend_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out: O
     There are at least `LANES` classes. `by_member` has each member's weights, then the intercept,
     then a row that is 1 for the classes that only the last vector covers.
     """
-    n_members, n_classes, narrow = rows.n_members, rows.n_classes, rows.runs[0, NARROW]
-    size, last = (32 // LANES) >> narrow, n_classes - LANES
-    peak = splat(PROBABILITY_LIMIT)
-    for row in range(start, start + count):
-        address = rows.runs[0, ADDRESS] + row * rows.runs[0, ROW_STEP]
-        # The last vector of a row overlaps the one before it.
-        for strip in range(0, n_classes, 2 * LANES):
-            left_at, right_at = min(strip, last), min(strip + LANES, last)
-            left, right = (
-                load(by_member, (n_members, left_at)),
-                load(by_member, (n_members, right_at)),
-            )
-            for member in range(n_members):
-                at = address + member * n_classes * size
-                prefetch(at + left_at * size + PREFETCH_BYTES)
-                a, b = fetch(at + left_at * size, narrow), fetch(at + right_at * size, narrow)
-                left += a * load(by_member, (member, left_at))
-                right += b * load(by_member, (member, right_at))
-                peak = highest_bits(peak, highest_bits(a, b))
-            store(out.values, (row, left_at), maximum(left, splat(0)))
-            store(out.values, (row, right_at), maximum(right, splat(0)))
-        # Lagging behind lets the overlapping stores finish before they are read.
-        if (
-            out.mode == NORMALISED
-            and row >= start + LAG
-            and not normalise_row(out.values, row - LAG, by_member)
-        ):
-            return False
-    for row in range(max(start, start + count - LAG), start + count):
-        if out.mode == NORMALISED and not normalise_row(out.values, row, by_member):
-            return False
+    peak, stop = splat(PROBABILITY_LIMIT), start + count
+    is_normalised = out.mode == NORMALISED
+    for row in range(start, stop + LAG, 2):
+        if row < stop:
+            peak = blend_two_rows(rows, row, min(row + 1, stop - 1), by_member, out.values, peak)
+        for behind in range(max(row - LAG, start), min(row - LAG + 2, stop) * is_normalised):
+            if not normalise_row(out.values, behind, by_member):
+                return False
     return is_at(peak, splat(PROBABILITY_LIMIT))
+
+
+def blend_two_rows(rows: Rows, upper: int, lower: int, by_member: Reals2, values: Reals2, peak: Vec) -> Vec:
+    """Two vectors of two rows at a time. A row's last vector overlaps the one before it."""
+    n_members, n_classes, narrow = rows.n_members, rows.n_classes, rows.runs[0, NARROW]
+    size, last, zero = (32 // LANES) >> narrow, n_classes - LANES, splat(0)
+    below = (lower - upper) * rows.runs[0, ROW_STEP]
+    address = rows.runs[0, ADDRESS] + upper * rows.runs[0, ROW_STEP]
+    ahead = address + max(PREFETCH_BYTES, 2 * below)
+    for strip in range(0, n_classes, 2 * LANES):
+        left, right = min(strip, last), min(strip + LANES, last)
+        a = c = load(by_member, (n_members, left))
+        b = d = load(by_member, (n_members, right))
+        at, across = address + left * size, (right - left) * size
+        for member in range(n_members):
+            prefetch(ahead)
+            prefetch(ahead + 64)
+            ahead += 2 * min(2 * LANES, n_classes - strip) * size
+            on_left, on_right = load(by_member, (member, left)), load(by_member, (member, right))
+            p, q = fetch(at, narrow), fetch(at + across, narrow)
+            r, s = fetch(at + below, narrow), fetch(at + below + across, narrow)
+            a, b, c, d = a + p * on_left, b + q * on_right, c + r * on_left, d + s * on_right
+            peak = highest_bits(peak, highest_bits(highest_bits(p, q), highest_bits(r, s)))
+            at += n_classes * size
+        store(values, (upper, left), maximum(a, zero))
+        store(values, (upper, right), maximum(b, zero))
+        store(values, (lower, left), maximum(c, zero))
+        store(values, (lower, right), maximum(d, zero))
+    return peak
 
 
 def normalise_row(values: Reals2, row: int, by_member: Reals2) -> bool:

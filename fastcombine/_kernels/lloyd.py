@@ -82,7 +82,7 @@ def lloyd_step(
             return first
         n_groups = count_groups(count)
         centre_tile(rows, n_groups, centres.origin)
-        multiply(rows.tile, n_groups, centres.packed, centres.squares, scores)
+        multiply(rows.tile, n_groups, centres.positions.shape[0], centres.packed, centres.squares, scores)
         for group in range(n_groups):
             find_nearest(rows, group, centres, scores)
         for group in range(n_groups):

@@ -23,12 +23,12 @@ def affine(
         for group in range(count_groups(count)):
             for cell in range(origin.shape[0]):
                 rows.tile[group, cell] -= origin[cell]
-        multiply(rows.tile, count_groups(count), matrix, bias, out.scores)
+        multiply(rows.tile, count_groups(count), rows.n_classes, matrix, bias, out.scores)
         emit(out, first, count)
     return stop
 
 
-def multiply(tile: Vecs2, n_groups: int, matrix: Reals3, bias: Reals, scores: Vecs2) -> None:
+def multiply(tile: Vecs2, n_groups: int, n_outputs: int, matrix: Reals3, bias: Reals, scores: Vecs2) -> None:
     n_blocks, n_cells = matrix.shape[0], matrix.shape[1]
     for group in range(0, n_groups, GROUPS):
         for output in range(4 * n_blocks):
@@ -39,7 +39,10 @@ def multiply(tile: Vecs2, n_groups: int, matrix: Reals3, bias: Reals, scores: Ve
         last = min(first + CHUNK, n_cells)
         for group in range(0, n_groups, GROUPS):
             for block in range(n_blocks):
-                add_products(tile, group, 0, matrix, block, first, last, scores, 4 * block)
+                if 4 * block + 2 < n_outputs:
+                    add_products(tile, group, 0, matrix, block, first, last, scores, 4 * block)
+                else:
+                    add_half_block(tile, group, matrix, block, first, last, scores)
 
 
 def add_products(
@@ -69,6 +72,19 @@ def add_products(
     add_scores(scores, group, output, a0, a1, a2, a3)
     add_scores(scores, group + 1, output, b0, b1, b2, b3)
     add_scores(scores, group + 2, output, c0, c1, c2, c3)
+
+
+def add_half_block(tile: Vecs2, group: int, matrix: Reals3, block: int, first: int, last: int, scores: Vecs2) -> None:
+    """A last block that has at most two outputs."""
+    a0 = a1 = b0 = b1 = c0 = c1 = zero = splat(0)
+    for cell in range(first, last):
+        a, b, c = tile[group, cell], tile[group + 1, cell], tile[group + 2, cell]
+        left, right = splat(matrix[block, cell, 0]), splat(matrix[block, cell, 1])
+        a0, b0, c0 = a0 + a * left, b0 + b * left, c0 + c * left
+        a1, b1, c1 = a1 + a * right, b1 + b * right, c1 + c * right
+    add_scores(scores, group, 4 * block, a0, a1, zero, zero)
+    add_scores(scores, group + 1, 4 * block, b0, b1, zero, zero)
+    add_scores(scores, group + 2, 4 * block, c0, c1, zero, zero)
 
 
 def add_scores(scores: Vecs2, group: int, output: int, a: Vec, b: Vec, c: Vec, d: Vec) -> None:

@@ -17,7 +17,7 @@ from .._inputs.dataset import Dataset, Scorer
 from .._kernels.language import Kernel
 from .._kernels.tile import ADDRESS
 
-MAX_VALUES = 2**18
+MAX_VALUES = 2**19
 MAX_KEPT = 8
 
 
