@@ -36,7 +36,9 @@ def blend_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out: O
     return is_at(peak, splat(PROBABILITY_LIMIT))
 
 
-def blend_two_rows(rows: Rows, upper: int, lower: int, by_member: Reals2, values: Reals2, peak: Vec) -> Vec:
+def blend_two_rows(
+    rows: Rows, upper: int, lower: int, by_member: Reals2, values: Reals2, peak: Vec
+) -> Vec:
     """Two vectors of two rows at a time. A row's last vector overlaps the one before it."""
     n_members, n_classes, narrow = rows.n_members, rows.n_classes, rows.runs[0, NARROW]
     size, last, zero = (32 // LANES) >> narrow, n_classes - LANES, splat(0)

@@ -7,7 +7,7 @@ members, or one of all L·C cells.
 from .language import Reals, Reals2, Reals3, Vecs2, kernel, splat
 from .output import Output, emit
 from .products import GROUPS, add_products
-from .tile import REFUSED, Rows, count_groups, load_tile, tile_rows
+from .tile import ADDRESS, REFUSED, Rows, count_groups, load_tile, tile_rows
 
 
 @kernel
@@ -34,7 +34,7 @@ def log_densities(
                     sum_scaled(rows.tile, group, means, scales, label, whitened)
                 else:
                     deviate(rows.tile, group, means, label, whiteners.shape[1], deviations)
-                    sum_whitened(deviations, whiteners, label, whitened)
+                    sum_whitened(deviations, whiteners, label, whitened, rows.runs[0, ADDRESS])
                 for step in range(GROUPS):
                     out.scores[group + step, label] = constants[label] - 0.5 * whitened[step, 4]
         emit(out, first, count)
@@ -67,8 +67,11 @@ def deviate(
                 deviations[step, sample * n_variables + variable] = tile[group + step, cell] - mean
 
 
-def sum_whitened(deviations: Vecs2, whiteners: Reals3, label: int, whitened: Vecs2) -> None:
-    """Whiten four variables at a time into ``whitened[:, :4]``; sum squares in column 4."""
+def sum_whitened(deviations: Vecs2, whiteners: Reals3, label: int, whitened: Vecs2, idle: int) -> None:
+    """Whiten four variables at a time into ``whitened[:, :4]``; sum squares in column 4.
+
+    There is nothing to prefetch here; `idle` is any address that is in cache.
+    """
     n_variables = whiteners.shape[1]
     n_blocks = (n_variables + 3) // 4
     for step in range(GROUPS):
@@ -79,7 +82,7 @@ def sum_whitened(deviations: Vecs2, whiteners: Reals3, label: int, whitened: Vec
             for step in range(GROUPS):
                 for variable in range(4):
                     whitened[step, variable] = splat(0)
-            add_products(deviations, 0, offset, whiteners, packed, 0, depth, whitened, 0)
+            add_products(deviations, 0, offset, whiteners, packed, 0, depth, whitened, 0, idle, 0)
             for step in range(GROUPS):
                 a, b, c, d = (
                     whitened[step, 0],

@@ -13,7 +13,6 @@ from .language import (
     INFINITY,
     LANES,
     WIDE_LANES,
-    Codes,
     Doubles,
     Doubles2,
     Reals,
@@ -22,18 +21,23 @@ from .language import (
     Vecs2,
     get_lane,
     kernel,
+    load,
     load_wide,
     maximum,
     minimum,
     root,
     splat,
     splat_wide,
+    store,
     total,
     where,
 )
 from .output import store_rows
 from .products import multiply
-from .tile import REFUSED, Rows, count_groups, load_picked, tile_rows
+from .tile import REFUSED, Rows, count_groups, is_at, load_picked, tile_rows
+
+
+PROBE_ROWS = 16
 
 
 class Centres(NamedTuple):
@@ -63,7 +67,7 @@ def lloyd_step(
     rows: Rows,
     weights: Doubles,
     centres: Centres,
-    labels: Codes,
+    labels: Reals,
     margins: Reals,
     measure: int,
     sparse_share: float,
@@ -82,26 +86,28 @@ def lloyd_step(
             return first
         n_groups = count_groups(count)
         centre_tile(rows, n_groups, centres.origin)
-        multiply(rows.tile, n_groups, centres.positions.shape[0], centres.packed, centres.squares, scores)
+        multiply(
+            rows, n_groups, centres.positions.shape[0], centres.packed, centres.squares, scores
+        )
         for group in range(n_groups):
             find_nearest(rows, group, centres, scores)
         for group in range(n_groups):
-            copied = False
-            for lane in range(min(LANES, count - group * LANES)):
+            row, n_lanes = rows.picks[group * LANES], min(LANES, count - group * LANES)
+            is_run = n_lanes == LANES and rows.picks[group * LANES + LANES - 1] == row + LANES - 1
+            if is_run and not measure and is_at(load(labels, row), scores[group, 0]):
+                store(margins, row, scores[group, 1])
+                continue
+            store_rows(rows.tile, group, LANES, points, 0)
+            for lane in range(n_lanes):
                 row = rows.picks[group * LANES + lane]
-                label = int(get_lane(scores, (group, 0, lane)))
-                margins[row] = get_lane(scores, (group, 1, lane))
-                if label == labels[row] and not measure:
-                    continue
-                if not copied:
-                    store_rows(rows.tile, group, LANES, points, 0)
-                    copied = True
                 weight = weights[row] if weights.shape[0] > 0 else 1.0
+                label = get_lane(scores, (group, 0, lane))
+                margins[row] = get_lane(scores, (group, 1, lane))
                 if label != labels[row]:
-                    move(points, lane, weight, labels[row], label, tally)
+                    move(points, lane, weight, int(labels[row]), int(label), tally)
                     labels[row] = label
                 if measure:
-                    distance = squared_distance(points, lane, centres.positions, label)
+                    distance = squared_distance(points, lane, centres.positions, int(label))
                     margins[row] = distance
                     tally.totals[1] += weight * distance
     return stop
@@ -112,7 +118,7 @@ def pick_unsure(
     start: int,
     stop: int,
     centres: Centres,
-    labels: Codes,
+    labels: Reals,
     margins: Reals,
     sparse_share: float,
 ) -> int:
@@ -120,7 +126,11 @@ def pick_unsure(
     if centres.drift.shape[0] > 0:
         count = 0
         for row in range(start, stop):
-            margin = margins[row] - centres.drift[labels[row]]
+            # Where the first rows are mostly unsure, checking the others is not worth its time.
+            if row == start + PROBE_ROWS and count > sparse_share * PROBE_ROWS:
+                count = stop - start
+                break
+            margin = margins[row] - centres.drift[int(labels[row])]
             margins[row] = margin
             rows.picks[count] = row
             count += margin <= 0

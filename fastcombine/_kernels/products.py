@@ -3,9 +3,9 @@
 The matrix is packed as ``(block, cell, 4)``: each block holds four outputs side by side.
 """
 
-from .language import Reals, Reals3, Vec, Vecs2, kernel, splat
+from .language import LANES, Reals, Reals3, Vec, Vecs2, kernel, prefetch, splat
 from .output import Output, emit
-from .tile import REFUSED, Rows, count_groups, load_tile, tile_rows
+from .tile import ADDRESS, PREFETCH_BYTES, REFUSED, ROW_STEP, Rows, count_groups, load_tile, tile_rows
 
 GROUPS = 3  # three groups by four outputs fill twelve of the sixteen vector registers
 CHUNK = 256  # cells at a time, so that three groups stay in the level 1 cache
@@ -23,24 +23,28 @@ def affine(
         for group in range(count_groups(count)):
             for cell in range(origin.shape[0]):
                 rows.tile[group, cell] -= origin[cell]
-        multiply(rows.tile, count_groups(count), rows.n_classes, matrix, bias, out.scores)
+        multiply(rows, count_groups(count), rows.n_classes, matrix, bias, out.scores)
         emit(out, first, count)
     return stop
 
 
-def multiply(tile: Vecs2, n_groups: int, n_outputs: int, matrix: Reals3, bias: Reals, scores: Vecs2) -> None:
-    n_blocks, n_cells = matrix.shape[0], matrix.shape[1]
+def multiply(rows: Rows, n_groups: int, n_outputs: int, matrix: Reals3, bias: Reals, scores: Vecs2) -> None:
+    tile, n_blocks, n_cells = rows.tile, matrix.shape[0], matrix.shape[1]
     for group in range(0, n_groups, GROUPS):
         for output in range(4 * n_blocks):
             start = splat(bias[output])
             for step in range(GROUPS):
                 scores[group + step, output] = start
+    # Memory would stand idle during the arithmetic, so the next tile is fetched meanwhile.
+    ahead = rows.runs[0, ADDRESS] + (rows.picks[0] + n_groups * LANES) * rows.runs[0, ROW_STEP] + PREFETCH_BYTES
+    pace = min(GROUPS * LANES * rows.runs[0, ROW_STEP] // (n_cells * n_blocks), 64)
     for first in range(0, n_cells, CHUNK):
         last = min(first + CHUNK, n_cells)
         for group in range(0, n_groups, GROUPS):
             for block in range(n_blocks):
                 if 4 * block + 2 < n_outputs:
-                    add_products(tile, group, 0, matrix, block, first, last, scores, 4 * block)
+                    add_products(tile, group, 0, matrix, block, first, last, scores, 4 * block, ahead, pace)
+                    ahead += (last - first) * pace
                 else:
                     add_half_block(tile, group, matrix, block, first, last, scores)
 
@@ -55,11 +59,18 @@ def add_products(
     last: int,
     scores: Vecs2,
     output: int,
+    ahead: int,
+    pace: int,
 ) -> None:
-    """Add the cells from ``offset + first`` to ``offset + last`` into four scores of 3 groups."""
+    """Add the cells from ``offset + first`` to ``offset + last`` into four scores of 3 groups.
+
+    Each step prefetches the address `ahead`, and moves it on by `pace` bytes.
+    """
     a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = c0 = c1 = c2 = c3 = splat(0)
     for cell in range(first, last):
         at = offset + cell
+        prefetch(ahead)
+        ahead += pace
         a, b, c = tile[group, at], tile[group + 1, at], tile[group + 2, at]
         factor = splat(matrix[block, cell, 0])
         a0, b0, c0 = a0 + a * factor, b0 + b * factor, c0 + c * factor
@@ -74,7 +85,9 @@ def add_products(
     add_scores(scores, group + 2, output, c0, c1, c2, c3)
 
 
-def add_half_block(tile: Vecs2, group: int, matrix: Reals3, block: int, first: int, last: int, scores: Vecs2) -> None:
+def add_half_block(
+    tile: Vecs2, group: int, matrix: Reals3, block: int, first: int, last: int, scores: Vecs2
+) -> None:
     """A last block that has at most two outputs."""
     a0 = a1 = b0 = b1 = c0 = c1 = zero = splat(0)
     for cell in range(first, last):

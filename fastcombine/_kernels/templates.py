@@ -44,7 +44,7 @@ def template_supports(
         if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
             return first
         if similarity <= COSINE:
-            multiply(rows.tile, count_groups(count), rows.n_classes, templates, barrier, out.scores)
+            multiply(rows, count_groups(count), rows.n_classes, templates, barrier, out.scores)
         for group in range(count_groups(count)):
             if similarity == DEMPSTER_SHAFER:
                 dempster_shafer(rows, group, state, templates, barrier, spare, out.scores)

@@ -99,9 +99,10 @@ def kmeans(
             starts = [plus_plus(pool, n_clusters, rng) for _ in range(n_init)]
         runs = (iterate(data, origin, start - origin, max_iter, tol * variance) for start in starts)
         step, inertia, n_iter = min(runs, key=lambda run: run[1])
-        labels = step.labels
-        if labels is None:
+        if step.labels is None:
             labels = data.score(step.label, None, np.arange(n_clusters, dtype=np.int32))
+        else:
+            labels = step.labels.astype(np.int32)
     return KMeansResult(step.positions + origin, labels, inertia, n_iter)
 
 

@@ -37,7 +37,7 @@ class Outliers:
     distances: Floats
     points: Floats
     weights: Floats
-    labels: NDArray[np.int32]
+    labels: NDArray[Any]
     wanted: int
 
     def __add__(self, other: "Outliers") -> "Outliers":
@@ -57,7 +57,7 @@ class Step:
 
     origin: Floats
     positions: Floats
-    labels: NDArray[np.int32] | None = None
+    labels: NDArray[Any] | None = None
     margins: NDArray[Any] | None = None
     drift: Floats | None = None
     measure: bool = False
@@ -68,7 +68,7 @@ class Step:
         rows = slice(block.offset, block.offset + block.n_rows)
         return self.run(block, self.labels[rows], self.margins[rows])
 
-    def run(self, block: Block, labels: NDArray[np.int32], margins: NDArray[Any]) -> Totals:
+    def run(self, block: Block, labels: NDArray[Any], margins: NDArray[Any]) -> Totals:
         (n_clusters, n_features), precision = self.positions.shape, block.precision
         width = padded(n_features)
         positions = np.zeros((n_clusters, width))
@@ -108,7 +108,7 @@ class Step:
         sums, weights, counts, (n_moved, inertia) = sum_spans(waves)
         return Totals(sums[:, :n_features], weights, counts, n_moved, inertia)
 
-    def label(self, block: Block, out: NDArray[np.int32]) -> None:
+    def label(self, block: Block, out: NDArray[Any]) -> None:
         labels, margins = fresh_state(block.n_rows, block.precision)
         self.run(block, labels, margins)
         out[:] = labels
@@ -122,11 +122,11 @@ class Step:
         rows = rows[np.argsort(-distances[rows], kind="stable")]
         copy = copy_rows(block, rows)[0]
         points = copy.arrays[0][..., 0] - self.origin
-        return Outliers(distances[rows].astype(float), points, copy.weight, labels[rows], wanted)
+        return Outliers(distances[rows].astype(float), points, copy.weight, labels[rows].astype(int), wanted)
 
 
-def fresh_state(n_rows: int, precision: str) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    return np.full(n_rows, -1, np.int32), np.empty(n_rows, precision)
+def fresh_state(n_rows: int, precision: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    return np.full(n_rows, -1, precision), np.empty(n_rows, precision)
 
 
 def iterate(
