@@ -15,13 +15,17 @@ from .timing import best_time
 from .workloads import prepare
 
 NUMBERS_ONLY = r"kmeans"
-EITHER = r"covariance|min variance|weighted|gaps|blend|greedy fit$|ridge|rule (?!vote|borda|product|geo)"
+EITHER = (
+    r"covariance|min variance|weighted|gaps|blend|greedy fit$|ridge|rule (?!vote|borda|product|geo)"
+)
 NOT_SWEPT = r"cv fit|auto|whole profiles|template fit$|k=32"
 # Peers that would take minutes, and summaries that are quadratic in the cells.
-NEEDS_FEW_CELLS = r"log pool fit|gaussian .* predict|ridge|manhattan|jaccard|symmetric|dempster|borda"
+NEEDS_FEW_CELLS = (
+    r"log pool fit|gaussian .* predict|ridge|manhattan|jaccard|symmetric|dempster|borda"
+)
 
 NUMBERS = (2_000_000, 2), (400_000, 7), (100_000, 61), (100_000, 500)
-PROFILES = (400_000, 3, 2), (100_000, 21, 5), (100_000, 5, 43), (10_000, 3, 1000)
+PROFILES = (400_000, 3, 2), (100_000, 21, 5), (100_000, 5, 43), (100_000, 2, 1000)
 HEADLINE = "covariance", "blend", "euclidean predict", "rule median"
 
 
@@ -31,12 +35,19 @@ def applies(feature, shape):
     if len(shape) == 2:
         return bool(re.search(f"{NUMBERS_ONLY}|{EITHER}", feature))
     is_large = shape[1] * shape[2] > 150
-    return not re.search(NUMBERS_ONLY, feature) and not (is_large and re.search(NEEDS_FEW_CELLS, feature))
+    return not re.search(NUMBERS_ONLY, feature) and not (
+        is_large and re.search(NEEDS_FEW_CELLS, feature)
+    )
 
 
 def cases(shapes, features=FEATURES):
     pattern = sys.argv[2] if sys.argv[2:] else ""
-    return [(x, shape) for shape in shapes for x in features if applies(x, shape) and re.search(pattern, x)]
+    return [
+        (x, shape)
+        for shape in shapes
+        for x in features
+        if applies(x, shape) and re.search(pattern, x)
+    ]
 
 
 def quick_time(call):
@@ -61,15 +72,21 @@ def small():
 def widths():
     """The same for other float widths. The target is 2."""
     chosen = cases([(300_000, 13), (100_000, 9, 11)], HEADLINE)
-    return [(speedup(*case, dtype=x), (*case, x)) for x in ("float16", "float64") for case in chosen]
+    return [
+        (speedup(*case, dtype=x), (*case, x)) for x in ("float16", "float64") for case in chosen
+    ]
 
 
 def layouts():
     """A C-ordered array's time over another layout's. The target is 0.5."""
     results = []
-    for case in cases([(2_000_000, 13), (200_000, 150), (500_000, 9, 11), (500_000, 15, 2)], HEADLINE):
+    for case in cases(
+        [(2_000_000, 13), (200_000, 150), (500_000, 9, 11), (500_000, 15, 2)], HEADLINE
+    ):
         times = {layout: quick_time(prepare(*case, layout)[0]) for layout in LAYOUTS}
-        results += [(times["C"] / time, (*case, layout)) for layout, time in list(times.items())[1:]]
+        results += [
+            (times["C"] / time, (*case, layout)) for layout, time in list(times.items())[1:]
+        ]
     return results
 
 
@@ -86,7 +103,9 @@ def under_settings(first, second, shapes):
 
 def backends():
     """Numba's time over Cython's. The target is 0.4."""
-    return under_settings({"backend": "numba"}, {"backend": "cython"}, [(500_000, 23), (200_000, 7, 9)])
+    return under_settings(
+        {"backend": "numba"}, {"backend": "cython"}, [(500_000, 23), (200_000, 7, 9)]
+    )
 
 
 def threads():
@@ -104,7 +123,9 @@ def growth():
             times.append(quick_time(call))
             tracemalloc.start()
             output = call()
-            extras.append(f"{(tracemalloc.get_traced_memory()[1] - getattr(output, 'nbytes', 0)) / 1e6:.0f} MB")
+            extras.append(
+                f"{(tracemalloc.get_traced_memory()[1] - getattr(output, 'nbytes', 0)) / 1e6:.0f} MB"
+            )
             tracemalloc.stop()
         results.append((10 * times[0] / times[1], (feature, *extras)))
     return results

@@ -23,7 +23,7 @@ from .signature import DONE, NEXT_SPAN
 # Costs are in units of about 0.2 ns, the time to load one value.
 MIN_SPAN_COST = 2**20  # repays waking a thread
 MAX_SPAN_COST = 2**26  # keeps a wave short enough for Ctrl-C to answer
-PARTIAL_COST = 256  # work that repays clearing and merging one partial sum
+PARTIAL_COST = 1024  # work that repays clearing and merging one partial sum
 WAVE_SPANS = 64
 WAVE_BYTES = 2**25
 

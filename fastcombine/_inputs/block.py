@@ -52,9 +52,13 @@ class Block:
 
     @property
     def is_in_order(self) -> bool:
-        """Whether it is one C-ordered array of profiles, each cell in its place or unused."""
+        """Whether it is one C-ordered array of plain values, each cell in its place or unused."""
         n_cells, cells = self.schema.n_cells, self.cells[:-SPARE_CELLS]
-        if self.schema.form != "profiles" or len(self.arrays) > 1 or len(cells) < n_cells:
+        if (
+            self.schema.form not in ("profiles", "numbers")
+            or len(self.arrays) > 1
+            or len(cells) < n_cells
+        ):
             return False
         return self.arrays[0].flags.c_contiguous and bool(
             ((cells == np.arange(n_cells)) | (cells == n_cells)).all()

@@ -59,10 +59,10 @@ def distinct_labels(source: Any) -> NDArray[Any]:
         return sort_labels(list(source.unique()), dtype)
     if type(source) is np.ndarray and dtype.kind == "i" and source.size:
         # Small whole numbers, the usual case, are quickest to count.
-        head = source[:FEW_LABELS].ravel()
+        head = source[: FEW_LABELS // source[0].size + 1].ravel()
         if 0 <= head.min() <= head.max() < MAX_CLASSES:
             seen = np.bincount(head).nonzero()[0].astype(dtype)
-            if len(source) <= FEW_LABELS or is_range_of(source, seen):
+            if source.size == head.size or is_range_of(source, seen):
                 return seen
     found = sort_labels([], dtype)
     step = max(1, PART_SIZE // max(1, int(np.prod(source.shape[1:]))))
@@ -84,6 +84,9 @@ def is_range_of(labels: NDArray[Any], classes: NDArray[Any]) -> bool:
     low, high = int(classes[0]), int(classes[-1])
     if high - low != len(classes) - 1 or max(-low, high) > 2**24:
         return False
+    if low == 0 and labels.dtype.isnative and high < 2 ** (8 * labels.itemsize - 1):
+        # Seen as unsigned, a negative number is huge, so one pass is enough.
+        return bool(labels.view(f"u{labels.itemsize}").max(initial=0) <= high)
     return labels.size == 0 or bool(low <= labels.min() and labels.max() <= high)
 
 

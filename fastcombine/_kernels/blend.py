@@ -1,6 +1,6 @@
 """The weighted sum of the members' outputs, with one set of weights for each class."""
 
-from .blend_in_place import blend_in_place
+from .blend_in_place import blend_in_place, dot_in_place
 from .language import LANES, Reals, Reals2, kernel, splat, total, where
 from .output import Output, emit
 from .tile import GAPS, REFUSED, Rows, count_groups, load_tile, tile_rows
@@ -26,8 +26,12 @@ def blend(
     """
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if by_member.shape[0] > 0 and blend_in_place(rows, first, count, by_member, out):
-            continue
+        if by_member.shape[0] > 0 and rows.n_classes > 1:
+            if blend_in_place(rows, first, count, by_member, out):
+                continue
+        elif by_member.shape[0] > 0 and count >= 4:
+            if dot_in_place(rows, first, count, by_member, anchor, anchor_weight, out):
+                continue
         state = load_tile(rows, first, count)
         if state == REFUSED:
             return first
@@ -36,10 +40,11 @@ def blend(
             blend_numbers(rows, out, n_groups, weights, anchor, anchor_weight)
         else:
             blend_profiles(rows, out, n_groups, weights)
-        for group in range(n_groups):
-            if state == GAPS and not renormalise(rows, out, group, weights):
+        for group in range(n_groups if state == GAPS else 0):
+            if not renormalise(rows, out, group, weights):
                 return first + group * LANES
-            for label in range(intercept.shape[0]):
+        for label in range(intercept.shape[0]):
+            for group in range(n_groups):
                 out.scores[group, label] += intercept[label]
         emit(out, first, count)
     return stop

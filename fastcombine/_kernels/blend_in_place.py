@@ -1,10 +1,11 @@
-"""The blend with classes for lanes, which needs no tile and so runs at the speed of memory."""
+"""The blend along each row as it lies, which needs no tile and so runs at the speed of memory."""
 
 from .language import (
     LANES,
     Reals2,
     Vec,
     fetch,
+    fetch_one,
     highest_bits,
     load,
     maximum,
@@ -79,3 +80,46 @@ def normalise_row(values: Reals2, row: int, by_member: Reals2) -> bool:
         store(values, (row, at), load(values, (row, at)) / splat(divisor))
     store(values, (row, last), tail / splat(divisor))
     return divisor > 0
+
+
+def dot_in_place(
+    rows: Rows,
+    start: int,
+    count: int,
+    by_member: Reals2,
+    anchor: int,
+    anchor_weight: float,
+    out: Output,
+) -> bool:
+    """The same for at least `LANES` regressors, four rows at a time.
+
+    `by_member` is the weights, then the weights that only the last vector covers, then the
+    intercept. A value that is not finite shows in the sum, so it needs no check of its own.
+    """
+    narrow, row_step, last = rows.runs[0, NARROW], rows.runs[0, ROW_STEP], rows.n_members - LANES
+    size, poison = (32 // LANES) >> narrow, 0.0
+    for first in range(start, start + count, 4):
+        row = min(first, start + count - 4)
+        row_a = rows.runs[0, ADDRESS] + row * row_step
+        row_b, row_c, row_d = row_a + row_step, row_a + 2 * row_step, row_a + 3 * row_step
+        at = anchor * size
+        base_a, base_b = fetch_one(row_a + at, narrow), fetch_one(row_b + at, narrow)
+        base_c, base_d = fetch_one(row_c + at, narrow), fetch_one(row_d + at, narrow)
+        ahead = row_a + max(PREFETCH_BYTES, 4 * row_step)
+        a = b = c = d = splat(0)
+        for strip in range(0, rows.n_members, LANES):
+            member = min(strip, last)
+            weights, at = load(by_member, (int(strip > last), member)), member * size
+            prefetch(ahead + 4 * at)
+            prefetch(ahead + 4 * at + 64)
+            a += (fetch(row_a + at, narrow) - splat(base_a)) * weights
+            b += (fetch(row_b + at, narrow) - splat(base_b)) * weights
+            c += (fetch(row_c + at, narrow) - splat(base_c)) * weights
+            d += (fetch(row_d + at, narrow) - splat(base_d)) * weights
+        sum_a, sum_b, sum_c, sum_d = total(a), total(b), total(c), total(d)
+        poison += (sum_a + sum_b + sum_c + sum_d) * 0.0
+        out.values[row, 0] = base_a * anchor_weight + by_member[2, 0] + sum_a
+        out.values[row + 1, 0] = base_b * anchor_weight + by_member[2, 0] + sum_b
+        out.values[row + 2, 0] = base_c * anchor_weight + by_member[2, 0] + sum_c
+        out.values[row + 3, 0] = base_d * anchor_weight + by_member[2, 0] + sum_d
+    return poison == 0

@@ -4,7 +4,7 @@ from .language import LANES, Ints2, Reals, Vecs2, get_lane, kernel, set_lane, sp
 from .masses import load_weighted
 from .output import Output, emit
 from .sorting import sort_lines_with
-from .tile import REFUSED, Rows, count_groups, tile_rows
+from .tile import GAPS, REFUSED, Rows, count_groups, tile_rows
 
 FEW_CLASSES = 24  # up to here, comparing all pairs beats sorting and scattering
 
@@ -23,9 +23,11 @@ def borda(
     points: Vecs2,
 ) -> int:
     """Tied classes share their points."""
+    state = GAPS
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if load_weighted(rows, first, count, weights, masses) == REFUSED:
+        state = load_weighted(rows, first, count, weights, masses, state)
+        if state == REFUSED:
             return first
         n_groups = count_groups(count)
         for group in range(n_groups):

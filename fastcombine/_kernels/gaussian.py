@@ -67,7 +67,9 @@ def deviate(
                 deviations[step, sample * n_variables + variable] = tile[group + step, cell] - mean
 
 
-def sum_whitened(deviations: Vecs2, whiteners: Reals3, label: int, whitened: Vecs2, idle: int) -> None:
+def sum_whitened(
+    deviations: Vecs2, whiteners: Reals3, label: int, whitened: Vecs2, idle: int
+) -> None:
     """Whiten four variables at a time into ``whitened[:, :4]``; sum squares in column 4.
 
     There is nothing to prefetch here; `idle` is any address that is in cache.

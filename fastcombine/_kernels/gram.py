@@ -11,6 +11,8 @@ from .language import (
     totals,
 )
 
+BAND = 104  # rows of 256 values that stay in half of a level 2 cache
+
 
 def add_gram(
     values: Doubles2, top: int, n_variables: int, length: int, gram: Doubles3, slot: int
@@ -19,12 +21,15 @@ def add_gram(
 
     Both arrays have room for `n_variables` rounded up to four; `length` is a multiple of four.
     """
-    for column in range(0, n_variables, 4):
-        add_diagonal_block(values, top, column, length, gram, slot)
-        for row in range(column + 4, n_variables, 2):
-            upper, lower = dot_block(values, top + row, top + column, length)
-            add_four(gram, slot, row, column, upper)
-            add_four(gram, slot, row + 1, column, lower)
+    for band in range(0, n_variables, BAND):
+        band_stop = min(band + BAND, n_variables)
+        for column in range(0, band_stop, 4):
+            if column >= band:
+                add_diagonal_block(values, top, column, length, gram, slot)
+            for row in range(max(column + 4, band), band_stop, 2):
+                upper, lower = dot_block(values, top + row, top + column, length)
+                add_four(gram, slot, row, column, upper)
+                add_four(gram, slot, row + 1, column, lower)
 
 
 def add_four(gram: Doubles3, slot: int, row: int, column: int, sums: Wide) -> None:

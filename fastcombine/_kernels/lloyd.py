@@ -36,7 +36,6 @@ from .output import store_rows
 from .products import multiply
 from .tile import REFUSED, Rows, count_groups, is_at, load_picked, tile_rows
 
-
 PROBE_ROWS = 16
 
 

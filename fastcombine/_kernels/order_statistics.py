@@ -46,9 +46,10 @@ def order_statistic(
     table: Table,
 ) -> int:
     """A missing member sorts anywhere, since it has no mass."""
+    state = GAPS
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        state = load_weighted(rows, first, count, order.weights, masses)
+        state = load_weighted(rows, first, count, order.weights, masses, state)
         if state == REFUSED:
             return first
         n_groups = count_groups(count)

@@ -34,7 +34,10 @@ class Output(NamedTuple):
 
 def emit(out: Output, start: int, count: int) -> None:
     n_columns = out.values.shape[1]
-    for group in range(count_groups(count)):
+    n_plain = count // LANES if n_columns == 1 and out.mode == RAW else 0
+    for group in range(n_plain):
+        store(out.values, (start + group * LANES, 0), out.scores[group, 0])
+    for group in range(n_plain, count_groups(count)):
         first = start + group * LANES
         n_lanes = min(LANES, count - group * LANES)
         if out.mode == LABELS:
@@ -81,9 +84,7 @@ def normalise(scores: Vecs2, group: int, n_columns: int) -> None:
 def store_rows(tile: Vecs2, group: int, n_lanes: int, out: Reals2, first: int) -> None:
     """Transpose a group of a tile back into rows."""
     n_columns = out.shape[1]
-    if n_lanes == LANES and n_columns == 1:
-        store(out, (first, 0), tile[group, 0])
-    elif n_lanes == LANES and n_columns >= LANES // 2:
+    if n_lanes == LANES and n_columns >= LANES // 2:
         for strip in range(0, n_columns, LANES // 2):
             column = min(strip, n_columns - LANES // 2)
             a, b = tile[group, column], tile[group, column + 1]

@@ -1,10 +1,10 @@
 """The fixed rules that need no sorting: minimum, maximum, product and geometric mean."""
 
 from .elementary import exponential, logarithm
-from .language import INFINITY, Reals, Vecs2, kernel, minimum, splat, total, where
+from .language import INFINITY, Reals, Vecs2, kernel, maximum, minimum, splat, total, where
 from .masses import load_weighted
 from .output import Output, emit
-from .tile import REFUSED, Rows, count_groups, tile_rows
+from .tile import GAPS, REFUSED, Rows, count_groups, tile_rows
 
 MINIMUM, MAXIMUM, PRODUCT, GEOMETRIC_MEAN = range(4)
 
@@ -21,30 +21,43 @@ def pool(
     vetoes: Vecs2,
 ) -> int:
     """For profiles, the last two rules give logarithms, which the output's softmax normalises."""
+    state = GAPS
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if load_weighted(rows, first, count, weights, masses) == REFUSED:
+        state = load_weighted(rows, first, count, weights, masses, state)
+        if state == REFUSED:
             return first
-        for group in range(count_groups(count)):
-            if rule <= MAXIMUM:
-                extreme(rows, group, 1.0 if rule == MINIMUM else -1.0, masses, out.scores)
-            elif not sum_logarithms(rows, group, rule, masses, vetoes, out.scores):
+        if rule <= MAXIMUM:
+            extremes(rows, count_groups(count), state, rule, weights, out.scores)
+        for group in range(count_groups(count) if rule >= PRODUCT else 0):
+            if not sum_logarithms(rows, group, rule, masses, vetoes, out.scores):
                 return first
         emit(out, first, count)
     return stop
 
 
-def extreme(rows: Rows, group: int, sign: float, masses: Vecs2, scores: Vecs2) -> None:
-    """The least of ``sign * value``, times the sign."""
-    zero, flip = splat(0), splat(sign)
+def extremes(
+    rows: Rows, n_groups: int, state: int, rule: int, weights: Reals, scores: Vecs2
+) -> None:
+    tile, n_classes = rows.tile, rows.n_classes
+    neutral = splat(INFINITY if rule == MINIMUM else -INFINITY)
     for member in range(rows.n_members):
-        masses[member, group] = where(masses[member, group] > zero, zero, splat(INFINITY))
-    for label in range(rows.n_classes):
-        least = splat(INFINITY)
-        for member in range(rows.n_members):
-            value = rows.tile[group, member * rows.n_classes + label]
-            least = minimum(least, value * flip + masses[member, group])
-        scores[group, label] = least * flip + zero
+        for group in range(n_groups if weights[member] == 0 or state == GAPS else 0):
+            counts = rows.present[group, member] * weights[member]
+            for cell in range(member * n_classes, (member + 1) * n_classes):
+                tile[group, cell] = where(counts > splat(0), tile[group, cell], neutral)
+    for group in range(0, n_groups, 2):
+        for label in range(n_classes):
+            a = b = neutral
+            if rule == MINIMUM:
+                for member in range(rows.n_members):
+                    cell = member * n_classes + label
+                    a, b = minimum(a, tile[group, cell]), minimum(b, tile[group + 1, cell])
+            else:
+                for member in range(rows.n_members):
+                    cell = member * n_classes + label
+                    a, b = maximum(a, tile[group, cell]), maximum(b, tile[group + 1, cell])
+            scores[group, label], scores[group + 1, label] = a, b
 
 
 def sum_logarithms(

@@ -5,7 +5,16 @@ The matrix is packed as ``(block, cell, 4)``: each block holds four outputs side
 
 from .language import LANES, Reals, Reals3, Vec, Vecs2, kernel, prefetch, splat
 from .output import Output, emit
-from .tile import ADDRESS, PREFETCH_BYTES, REFUSED, ROW_STEP, Rows, count_groups, load_tile, tile_rows
+from .tile import (
+    ADDRESS,
+    PREFETCH_BYTES,
+    REFUSED,
+    ROW_STEP,
+    Rows,
+    count_groups,
+    load_tile,
+    tile_rows,
+)
 
 GROUPS = 3  # three groups by four outputs fill twelve of the sixteen vector registers
 CHUNK = 256  # cells at a time, so that three groups stay in the level 1 cache
@@ -28,7 +37,9 @@ def affine(
     return stop
 
 
-def multiply(rows: Rows, n_groups: int, n_outputs: int, matrix: Reals3, bias: Reals, scores: Vecs2) -> None:
+def multiply(
+    rows: Rows, n_groups: int, n_outputs: int, matrix: Reals3, bias: Reals, scores: Vecs2
+) -> None:
     tile, n_blocks, n_cells = rows.tile, matrix.shape[0], matrix.shape[1]
     for group in range(0, n_groups, GROUPS):
         for output in range(4 * n_blocks):
@@ -36,14 +47,20 @@ def multiply(rows: Rows, n_groups: int, n_outputs: int, matrix: Reals3, bias: Re
             for step in range(GROUPS):
                 scores[group + step, output] = start
     # Memory would stand idle during the arithmetic, so the next tile is fetched meanwhile.
-    ahead = rows.runs[0, ADDRESS] + (rows.picks[0] + n_groups * LANES) * rows.runs[0, ROW_STEP] + PREFETCH_BYTES
+    ahead = (
+        rows.runs[0, ADDRESS]
+        + (rows.picks[0] + n_groups * LANES) * rows.runs[0, ROW_STEP]
+        + PREFETCH_BYTES
+    )
     pace = min(GROUPS * LANES * rows.runs[0, ROW_STEP] // (n_cells * n_blocks), 64)
     for first in range(0, n_cells, CHUNK):
         last = min(first + CHUNK, n_cells)
         for group in range(0, n_groups, GROUPS):
             for block in range(n_blocks):
                 if 4 * block + 2 < n_outputs:
-                    add_products(tile, group, 0, matrix, block, first, last, scores, 4 * block, ahead, pace)
+                    add_products(
+                        tile, group, 0, matrix, block, first, last, scores, 4 * block, ahead, pace
+                    )
                     ahead += (last - first) * pace
                 else:
                     add_half_block(tile, group, matrix, block, first, last, scores)

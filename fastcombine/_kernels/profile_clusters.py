@@ -3,7 +3,7 @@
 from .language import INFINITY, Ints, Reals, Vec, Vecs2, kernel, minimum, splat, total, where
 from .masses import load_weighted
 from .output import Output, emit
-from .tile import REFUSED, Rows, count_groups, tile_rows
+from .tile import GAPS, REFUSED, Rows, count_groups, tile_rows
 
 MAX_ITERATIONS = 100
 MASS, LABEL, DISTANCE, SHARE, FILLED = range(5)
@@ -22,9 +22,11 @@ def cluster_profiles(
     notes: Vecs2,
 ) -> int:
     """`notes` is scratch, (MASS to FILLED, member or cluster)."""
+    state = GAPS
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if load_weighted(rows, first, count, weights, masses) == REFUSED:
+        state = load_weighted(rows, first, count, weights, masses, state)
+        if state == REFUSED:
             return first
         for group in range(count_groups(count)):
             n_points = rows.n_members

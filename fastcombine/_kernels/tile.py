@@ -172,15 +172,17 @@ def copy_columns(rows: Rows, run: int, size: int, first_group: int, count: int, 
     for column in range(rows.runs[run, N_COLUMNS]):
         address = rows.runs[run, ADDRESS] + column * rows.runs[run, COLUMN_STEP]
         cell = rows.cells[rows.runs[run, FIRST_COLUMN] + column]
-        for group in range(first_group, count_groups(count)):
-            if group < n_adjacent:
-                at = address + picks[group * LANES] * size
-                prefetch(at + distance)
-                tile[group, cell] = fetch(at, narrow)
-            else:
-                for lane in range(LANES):
-                    at = address + picks[group * LANES + lane] * row_step
-                    set_lane(tile, (group, cell, lane), fetch_one(at, narrow))
+        at = address + picks[first_group * LANES] * size
+        for group in range(first_group, n_adjacent):
+            prefetch(at + distance)
+            value = fetch(at, narrow)
+            tile[group, cell] = value
+            peak = highest_bits(peak, absolute(value) if signed else value)
+            at += LANES * size
+        for group in range(max(first_group, n_adjacent), count_groups(count)):
+            for lane in range(LANES):
+                at = address + picks[group * LANES + lane] * row_step
+                set_lane(tile, (group, cell, lane), fetch_one(at, narrow))
             value = tile[group, cell]
             peak = highest_bits(peak, absolute(value) if signed else value)
     return peak

@@ -122,7 +122,9 @@ class Step:
         rows = rows[np.argsort(-distances[rows], kind="stable")]
         copy = copy_rows(block, rows)[0]
         points = copy.arrays[0][..., 0] - self.origin
-        return Outliers(distances[rows].astype(float), points, copy.weight, labels[rows].astype(int), wanted)
+        return Outliers(
+            distances[rows].astype(float), points, copy.weight, labels[rows].astype(int), wanted
+        )
 
 
 def fresh_state(n_rows: int, precision: str) -> tuple[NDArray[Any], NDArray[Any]]:

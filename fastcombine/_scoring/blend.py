@@ -12,6 +12,18 @@ from .._summaries.base import Floats
 from .output import Reals, run_scorer
 
 
+def along_rows(weights: Floats, intercept: Floats, lanes: int) -> Floats:
+    """The parameters as the in-place kernels take them; empty if the rows are too short."""
+    is_numbers = len(weights) == 1
+    length = weights.shape[is_numbers]
+    if length < (2 * lanes if is_numbers else lanes):
+        return np.empty((0, 0))
+    is_fresh = np.arange(length) >= (length - 1) // lanes * lanes
+    if is_numbers:
+        return np.vstack([weights, weights * is_fresh, intercept.repeat(length)])
+    return np.vstack([weights.T, intercept, is_fresh])
+
+
 class Blend:
     """``weights @ outputs + intercept``, with `weights` shaped (class, member)."""
 
@@ -19,15 +31,8 @@ class Blend:
         self.weights, self.mode = Reals(weights), mode
         self.intercept = Reals(intercept if intercept.any() else intercept[:0])
         self.by_member = {
-            precision: np.vstack(
-                [
-                    weights.T,
-                    intercept,
-                    np.arange(len(weights)) >= (len(weights) - 1) // lanes * lanes,
-                ]
-            ).astype(precision, order="C")
+            precision: along_rows(weights, intercept, lanes).astype(precision, order="C")
             for precision, lanes in LANES.items()
-            if len(weights) >= lanes
         }
         self.anchor = int(np.abs(weights[0]).argmax())
         # Weights that sum to 1 but for rounding must return a value that all members agree on.
@@ -35,9 +40,9 @@ class Blend:
         self.anchor_weight = 1.0 if abs(total - 1) < 1e-14 else total
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        by_member = self.by_member.get(block.precision)
-        if by_member is None or out.ndim == 1 or not block.is_in_order:
-            by_member = np.empty((0, 0), block.precision)
+        by_member = self.by_member[block.precision]
+        if out.ndim == 1 or not (by_member.size and block.is_in_order):
+            by_member = by_member[:0]
         run_scorer(
             blend,
             block,

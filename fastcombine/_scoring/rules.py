@@ -78,7 +78,7 @@ def by_member(block: Block, tile_rows: int, length: int | None = None) -> Scratc
 
 
 def score_pool(rule: int, weights: Reals, mode: int, block: Block, out: NDArray[Any]) -> None:
-    schema, tile_rows = block.schema, block.tile_rows()
+    schema, tile_rows = block.schema, block.tile_rows(multiple=2)
     arguments = (
         rule,
         weights[block.precision],
