@@ -67,7 +67,9 @@ def script(library, step, folder, suffix):
         return
     weights = np.load(folder / "weights.npy").T.astype(P.dtype)
     shares = peers.normalised(np.einsum("nlc,lc->nc", P, weights))
-    columns = {"id": ids, "prediction": shares.argmax(1)} | dict(zip(CLASSES, shares.T, strict=True))
+    columns = {"id": ids, "prediction": shares.argmax(1)} | dict(
+        zip(CLASSES, shares.T, strict=True)
+    )
     frame = __import__(library).DataFrame(columns)
     (frame.to_parquet if library == "pandas" else frame.write_parquet)(folder / "peer.parquet")
 
@@ -78,7 +80,20 @@ def commands(tool, folder, suffix):
         return [["-c", call, tool, step, folder, suffix] for step in ("fit", "score")]
     files, model = [folder / f"{name}.{suffix}" for name in MEMBERS], folder / "model.npz"
     return [
-        ["-m", tool, "fit", *files, "--id", "id", "--target", "label", "--method", "min-variance", "-o", model],
+        [
+            "-m",
+            tool,
+            "fit",
+            *files,
+            "--id",
+            "id",
+            "--target",
+            "label",
+            "--method",
+            "min-variance",
+            "-o",
+            model,
+        ],
         ["-m", tool, "score", model, *files, "--id", "id", "-o", folder / "blended.parquet"],
     ]
 
@@ -104,11 +119,23 @@ def prepare_files(folder, n_rows, suffix, shuffled=False):
 if __name__ == "__main__":
     folder, n_rows = Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else PART_ROWS
     is_large = n_rows > PART_ROWS  # then the scripts would not fit in memory
-    print("| files | row order | fastcombine | peak memory | polars | pandas |\n|---|---|--:|--:|--:|--:|")
+    print(
+        "| files | row order | fastcombine | peak memory | polars | pandas "
+        "|\n|---|---|--:|--:|--:|--:|"
+    )
     for suffix in ["parquet"] if is_large else ["parquet", "csv"]:
         for shuffled in False, True:
             prepare_files(folder, n_rows, suffix, shuffled)
             seconds, peak = min(measure("fastcombine", folder, suffix) for _ in range(2 - is_large))
-            others = [f"{measure(x, folder, suffix)[0] / seconds:.2f}×" if not is_large else "" for x in ("polars", "pandas")]
-            cells = suffix, "shuffled" if shuffled else "same", f"{seconds:.1f} s", f"{peak:.2f} GB", *others
+            others = [
+                f"{measure(x, folder, suffix)[0] / seconds:.2f}×" if not is_large else ""
+                for x in ("polars", "pandas")
+            ]
+            cells = (
+                suffix,
+                "shuffled" if shuffled else "same",
+                f"{seconds:.1f} s",
+                f"{peak:.2f} GB",
+                *others,
+            )
             print(f"| {' | '.join(cells)} |", flush=True)

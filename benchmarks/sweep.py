@@ -114,7 +114,7 @@ def threads():
 
 
 def growth():
-    """Ten times the time at 1M rows over that at 10M; the target is 0.91. Then the extra memory."""
+    """Ten times the time at 1M rows over that at 10M (the target is 0.91); extra memory."""
     results = []
     for feature, _ in cases([(0, 5, 4)], [*HEADLINE, "greedy fit", "log pool fit", "diversity"]):
         times, extras = [], []

@@ -130,8 +130,8 @@ def cluster_centres(model: Any, ax: Axes | None = None) -> Axes:
         colour, inside = f"C{cluster % 10}", points[labels == cluster]
         for point in inside:
             ax.plot(*np.transpose([centre, point]), color=colour, linewidth=0.6)
-        ax.scatter(*inside.T, color=colour, s=24, zorder=3)
-        ax.scatter(*centre, color=colour, marker="X", s=110, edgecolors="k", zorder=2)
+        ax.scatter(inside[:, 0], inside[:, 1], color=colour, s=24, zorder=3)
+        ax.scatter(centre[0], centre[1], color=colour, marker="X", s=110, edgecolors="k", zorder=2)
         best = model.representatives_[cluster]
         name = _plain(model._schema.member_titles[best])
         others = f" + {len(inside) - 1}" * (len(inside) > 1)

@@ -47,7 +47,7 @@ class Diversity:
     @cached_property
     def pairwise(self) -> dict[str, Floats]:
         """Each pairwise measure as an L × L matrix; NaN where a pair's value is undefined."""
-        matrices = {}
+        matrices: dict[str, Floats] = {}
         if self._agreement and self._has_truth:
             matrices |= measures.pairwise_measures(self._agreement)
         if self._agreement and self._errors:

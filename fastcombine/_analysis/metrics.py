@@ -35,11 +35,11 @@ def mistakes(outputs: NDArray[Any], target: Floats) -> Floats:
 
 
 def squared_errors(outputs: NDArray[Any], target: Floats) -> Floats:
-    return np.square(outputs[:, 0] - target)
+    return np.asarray(np.square(outputs[:, 0] - target))
 
 
 def absolute_errors(outputs: NDArray[Any], target: Floats) -> Floats:
-    return np.abs(outputs[:, 0] - target)
+    return np.asarray(np.abs(outputs[:, 0] - target))
 
 
 # Means over rows, which need no memory for the predictions.

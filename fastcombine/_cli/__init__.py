@@ -1,5 +1,6 @@
 """The `fastcombine` command."""
 
+import gc
 import importlib.util
 import sys
 
@@ -9,6 +10,11 @@ NEEDS = ("click", "jinja2", "matplotlib", "polars", "pyarrow")
 def main() -> None:
     if missing := [name for name in NEEDS if importlib.util.find_spec(name) is None]:
         sys.exit(f"The command needs {', '.join(missing)}: install fastcombine with its cli extra.")
+    # Most objects here come from imports, and searching them for cycles takes a second.
+    gc.set_threshold(200_000)
     from .commands import cli
 
-    cli(prog_name="fastcombine")
+    try:
+        cli(prog_name="fastcombine")
+    finally:
+        gc.freeze()

@@ -103,7 +103,8 @@ def describe_task(files: PredictionFiles) -> str:
         return f"Task: regression, with {len(files.members)} members."
     forms = {"votes": "votes", "binary": "probabilities of the second", "profiles": "probabilities"}
     return (
-        f"Task: classification into {len(files.classes)} classes ({shown(files.classes.tolist())}), "
+        f"Task: classification into {len(files.classes)} classes "
+        f"({shown(files.classes.tolist())}), "
         f"with {len(files.members)} members' {forms[files._meaning.form]}."
     )
 

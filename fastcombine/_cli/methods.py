@@ -71,7 +71,7 @@ METHOD_OPTIONS = [
 def make_estimator(method: str, task: str, nan_policy: str, options: dict[str, Any]) -> Any:
     stem, fixed = METHODS[method]
     name = stem + ("Regressor" if task == "regression" else "Classifier")
-    if name not in fc.__all__:
+    if not hasattr(fc, name):
         raise ValueError(f"The method {method} is for classification, and the task is regression.")
     model = getattr(fc, name)(nan_policy=nan_policy, **fixed)
     for option, value in options.items():

@@ -265,8 +265,7 @@ class Weighted(Combiner):
         )
 
     def _unused(self) -> NDArray[np.bool_]:
-        unused: NDArray[np.bool_] = ~np.atleast_2d(self.weights_).any(axis=0)
-        return unused
+        return np.asarray(~np.atleast_2d(self.weights_).any(axis=0))
 
     def _why_no_gaps(self) -> str | None:
         return "negative weights cannot be renormalised" if self.weights_.min() < 0 else None

@@ -13,6 +13,7 @@ from typing import Any, get_args, get_origin
 import llvmlite.binding as llvm
 from numba import types
 from numba.core import compiler
+from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
@@ -20,6 +21,11 @@ from .._kernels.language import Kernel, Layout, Vec
 from . import signature
 from .numba_simd import Emitter
 from .numba_types import Dense, Vector
+
+
+class Unoptimised(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self.codegen._data_layout
 
 
 def numba_type(kind: Any, precision: str) -> Any:
@@ -81,12 +87,15 @@ def lower(function: Any, precision: str) -> Any:
         is_code = isinstance(value, FunctionType)
         scope.setdefault(name, as_intrinsic(value, precision) if is_code else value)
     flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    flags.no_rewrites = flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     flags.error_model, flags.nrt = "numpy", False
     kinds = declared_type(function, precision)
     copy = rebind(function, scope, f"{function.__name__}_{precision}")
     contexts = cpu_target.typing_context, cpu_target.target_context
-    return compiler.compile_extra(*contexts, copy, kinds.args, kinds.return_type, flags, {})
+    library = Unoptimised(cpu_target.target_context.codegen(), copy.__name__)
+    return compiler.compile_extra(
+        *contexts, copy, kinds.args, kinds.return_type, flags, {}, library
+    )
 
 
 def link_kernel(kernel: Kernel, precision: str, library: Any) -> Any:
@@ -97,7 +106,7 @@ def link_kernel(kernel: Kernel, precision: str, library: Any) -> Any:
         module.link_in(llvm.parse_assembly(helper.library.get_llvm_str()))
     for helper in helpers:
         module.get_function(helper.fndesc.llvm_func_name).linkage = "internal"
-    library.add_llvm_module(module)
+    library._final_module.link_in(module)
     for part in *helpers, lowered:
         for builtin in part.library._linking_libraries:
             library.add_linking_library(builtin)

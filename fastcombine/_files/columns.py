@@ -60,9 +60,10 @@ def is_unit(values: NDArray[np.float64] | None) -> bool:
 
 def sums_to_one(table: FileTable, columns: list[int]) -> bool:
     """Whether most rows do. A few bad ones get their own, more exact, error later."""
-    if len(columns) < 2 or any(table.numbers(at) is None for at in columns):
+    values = [x for x in map(table.numbers, columns) if x is not None]
+    if len(values) < max(len(columns), 2):
         return False
-    sums = np.sum([table.numbers(at) for at in columns], axis=0)
+    sums = np.sum(values, axis=0)
     sums = sums[np.isfinite(sums) & (sums != 0)]
     return bool(sums.size and np.mean(np.abs(sums - 1) < 0.011) > 0.9)
 
@@ -151,8 +152,8 @@ def find_member(
         )
     raise FileError(
         table.path,
-        f"cannot tell which of {shown([table.names[at] for at in free])} hold the predictions (class "
-        f"probabilities must lie in [0, 1] and sum to 1). {ASK_FOR_COLUMNS}",
+        f"cannot tell which of {shown([table.names[at] for at in free])} hold the predictions "
+        f"(class probabilities must lie in [0, 1] and sum to 1). {ASK_FOR_COLUMNS}",
     )
 
 

@@ -91,7 +91,7 @@ class CsvTable(FileTable):
     def parse_carefully(self, chunk: bytes, n_before: int) -> pl.DataFrame:
         """Every cell as trimmed text, without the blank rows."""
         lines, width = io.StringIO(chunk.decode("utf-8-sig"), newline=""), len(self.names)
-        rows = []
+        rows: list[list[str]] = []
         for record in csv.reader(lines, delimiter=self.dialect.separator, skipinitialspace=True):
             row = [cell.strip() for cell in record]
             if not any(row):

@@ -51,8 +51,8 @@ def sniff(path: Path, lines: list[str], header: bool | None, wanted: list[str]) 
     if top and not header:
         raise FileError(
             path,
-            f"line {records[0][0] + 1} has {len(records[0][2])} fields, but the rows below have {width} and no "
-            "header. If they hold decimal commas, save the file with semicolons.",
+            f"line {records[0][0] + 1} does not fit the rows below, which have {width} fields "
+            "and no header. If they hold decimal commas, save the file with semicolons.",
         )
     if len(first) < width and not any(row[width - 1 :] > [""] for row in body):
         first.append("")  # the rows end in a separator
@@ -68,7 +68,13 @@ def sniff(path: Path, lines: list[str], header: bool | None, wanted: list[str]) 
         line != line.strip(" ") or f" {separator}" in line or f"{separator} " in line
         for line in lines[records[top][1] :]
     )
-    return Dialect(separator, records[top][header], first if header else None, rows, is_padded)
+    return Dialect(
+        separator,
+        records[top][1] if header else records[top][0],
+        first if header else None,
+        rows,
+        is_padded,
+    )
 
 
 def is_fraction(text: str) -> bool:

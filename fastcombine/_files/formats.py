@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,14 +29,17 @@ def open_table(
 
 class ParquetTable(FileTable):
     def __init__(self, path: Path) -> None:
-        import pyarrow.parquet
-
-        self.open = lambda: pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=2**18)
+        self.path = path
         with self.open() as file:
             self.n_rows, self.stored = file.metadata.num_rows, file.schema_arrow.names
             batch = next(file.iter_batches(SAMPLE_ROWS), None)
         names = ["" if name == PANDAS_INDEX else name for name in self.stored]
         super().__init__(path, names, pl.DataFrame(batch))
+
+    def open(self) -> Any:
+        import pyarrow.parquet
+
+        return pyarrow.parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=2**18)
 
     def _frames(self, texts: list[int], numbers: list[int], n_rows: int) -> Iterator[pl.DataFrame]:
         positions = {self.stored[at]: str(at) for at in texts + numbers}

@@ -5,10 +5,10 @@ disk: its rows are dealt into buckets by their place in the first file, which a 
 that file's ids gives. Every id is compared in full afterwards, so a hash can never mislead.
 """
 
+import functools
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from .spool import Spool, Ticket
 from .table import FileTable
 
 BATCH_CELLS = 2**23
-SORT_CELLS = 2**23
+SORT_CELLS = 2**24
 PLACE = "place"
 
 
@@ -49,14 +49,8 @@ class Reading:
     def all_ids(self) -> Iterator[pl.Series]:
         return map(self.ids, Reading(self.table, self.id).frames(2**18))
 
-    def id_at(self, row: int) -> str | None:
-        return (
-            Cursor(Reading(self.table, self.id).frames(2**18), row)
-            .take(1)
-            .to_series()
-            .cast(pl.String)
-            .first()
-        )  # type: ignore[return-value]
+    def id_at(self, row: int) -> str:
+        return str(Cursor(Reading(self.table, self.id).frames(2**18), row).take(1).item())
 
 
 class Cursor:
@@ -77,10 +71,6 @@ class Cursor:
         return joined.head(n_rows).rechunk()
 
 
-def hashes_of(ids: pl.Series) -> NDArray[np.uint64]:
-    return ids.cast(pl.String).hash().to_numpy()
-
-
 def same_ids(ours: pl.Series, theirs: pl.Series) -> bool:
     if ours.dtype != theirs.dtype:
         ours, theirs = ours.cast(pl.String), theirs.cast(pl.String)
@@ -91,6 +81,9 @@ class Join:
     def __init__(self, readings: list[Reading], ids_must_differ: bool) -> None:
         self.readings, self.first, self.ids_must_differ = readings, readings[0], ids_must_differ
         self.batch_rows = min(max(BATCH_CELLS // sum(x.width for x in readings), 256), 2**18)
+        self.sort_cells, self.spool = SORT_CELLS // get_n_threads(), Spool()
+        id_types = {x.table.sample.dtypes[x.id] for x in readings if x.id is not None}
+        self.has_one_id_type = len(id_types) == 1 and id_types.pop().is_integer()
 
     def __iter__(self) -> Iterator[list[pl.DataFrame]]:
         """One frame from each file, with the same rows."""
@@ -99,12 +92,14 @@ class Join:
             cursors = list(pool.map(self.cursor, self.readings))
             while True:
                 frames = list(pool.map(lambda cursor: cursor.take(self.batch_rows), cursors))
-                for at, reading in enumerate(self.readings):
-                    if not self.agrees(reading, frames[at], frames[0], position):
-                        self.put_in_order(reading)
-                        cursors[at] = self.cursor(reading, position)
-                        frames[at] = cursors[at].take(self.batch_rows)
-                        self.agrees(reading, frames[at], frames[0], position)
+                pairs = zip(self.readings, frames, strict=True)
+                strays = [x for x, frame in pairs if not self.agrees(x, frame, frames[0], position)]
+                if strays:
+                    list(pool.map(functools.partial(self.put_in_order, self.index), strays))
+                for at in map(self.readings.index, strays):
+                    cursors[at] = self.cursor(self.readings[at], position)
+                    frames[at] = cursors[at].take(self.batch_rows)
+                    self.agrees(self.readings[at], frames[at], frames[0], position)
                 if not frames[0].height:
                     break
                 if self.ids_must_differ:
@@ -155,34 +150,37 @@ class Join:
                 raise FileError(self.first.table.path, f"the id {repeated!r} is repeated.")
         self.ids_must_differ = False
 
-    @cached_property
-    def spool(self) -> Spool:
-        return Spool()
+    def hashes_of(self, ids: pl.Series) -> NDArray[np.uint64]:
+        return (ids if self.has_one_id_type else ids.cast(pl.String)).hash().to_numpy()
 
-    @cached_property
+    @functools.cached_property
     def index(self) -> RowIndex:
-        index = RowIndex(np.concatenate([hashes_of(ids) for ids in self.first.all_ids()]))
+        index = RowIndex(np.concatenate([self.hashes_of(ids) for ids in self.first.all_ids()]))
         for row in np.flatnonzero(index.firsts[1:] <= index.firsts[:-1])[:1] + 1:
             raise FileError(self.first.table.path, f"the id {self.first.id_at(row)!r} is repeated.")
         del index.firsts
         return index
 
-    def put_in_order(self, reading: Reading) -> None:
+    def put_in_order(self, index: RowIndex, reading: Reading) -> None:
         path, first_path = reading.table.path, self.first.table.path
-        is_filled = np.zeros(len(self.index.keys), bool)
+        is_filled = np.zeros(len(index.keys), bool)
         buckets: list[list[Ticket]] = [[] for _ in range(0, len(is_filled), self.batch_rows)]
         cursor, n_rows = Cursor(reading.frames(self.batch_rows)), 0
-        while (frame := cursor.take(max(SORT_CELLS // reading.width, 256))).height:
-            ids = reading.ids(frame).cast(pl.String)
-            places = self.index.find(hashes_of(ids))
+        while (frame := cursor.take(max(self.sort_cells // reading.width, 256))).height:
+            ids = reading.ids(frame)
+            places = index.find(self.hashes_of(ids))
             for row in np.flatnonzero(places < 0)[:1]:
                 if ids[int(row)] is None:
                     raise FileError(path, f"data row {n_rows + row + 1} has no id.")
-                raise FileError(path, f"the id {ids[int(row)]!r} is missing from {first_path}.")
+                raise FileError(
+                    path, f"the id {str(ids[int(row)])!r} is missing from {first_path}."
+                )
             was_filled, n_rows = is_filled[places], n_rows + frame.height
             is_filled[places] = True
             if np.count_nonzero(is_filled) < n_rows:
-                repeated = ids.filter(ids.is_duplicated() | pl.Series(was_filled))[0]
+                repeated = ids.filter(ids.is_duplicated() | pl.Series(was_filled)).cast(pl.String)[
+                    0
+                ]
                 raise FileError(path, f"the id {repeated!r} is repeated.")
             numbers = (places // self.batch_rows).astype(np.min_scalar_type(len(buckets)))
             frame = frame.with_columns(pl.Series(PLACE, places % self.batch_rows, pl.UInt32))

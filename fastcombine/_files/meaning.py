@@ -113,7 +113,8 @@ def in_class_order(member: Member, classes: NDArray[Any]) -> Member:
         if len(labels) > 2 or member.sample is None:
             raise FileError(
                 path,
-                f"member {member.name!r} has one column, but probabilities for {len(labels)} classes are expected.",
+                f"member {member.name!r} has one column, but probabilities for {len(labels)} "
+                "classes are expected.",
             )
         name = member.table.names[member.columns[0]]
         is_first = matcher.find(name) == 0 and name != "0"
@@ -122,7 +123,8 @@ def in_class_order(member: Member, classes: NDArray[Any]) -> Member:
         if len(member.columns) != len(labels):
             raise FileError(
                 path,
-                f"member {member.name!r} has {len(member.columns)} unnamed columns, but there are {len(labels)} classes. Give --classes if the truth lacks one.",
+                f"member {member.name!r} has {len(member.columns)} unnamed columns, but there "
+                f"are {len(labels)} classes. Give --classes if the truth lacks one.",
             )
         return replace(member, class_names=labels)
     places = {
@@ -132,13 +134,15 @@ def in_class_order(member: Member, classes: NDArray[Any]) -> Member:
         if place not in places:
             raise FileError(
                 path,
-                f"member {member.name!r} has no column for class {label!r}; it has {shown(member.class_names)}.",
+                f"member {member.name!r} has no column for class {label!r}; it has "
+                f"{shown(member.class_names)}.",
             )
     if len(member.columns) > len(labels):
         extra = [name for name in member.class_names if matcher.find(name) is None]
         raise FileError(
             path,
-            f"member {member.name!r} has columns beyond the classes: {shown(extra or member.class_names)}.",
+            f"member {member.name!r} has columns beyond the classes: "
+            f"{shown(extra or member.class_names)}.",
         )
     return replace(
         member, columns=[places[place] for place in range(len(labels))], class_names=labels
@@ -180,10 +184,13 @@ class Meaning:
                 column = table.names[int(cells.name)]
                 raise FileError(
                     table.path,
-                    f"column {column!r} holds {text!r}, which is not among the classes {shown(classes)}.",
+                    f"column {column!r} holds {text!r}, which is not among the classes "
+                    f"{shown(classes)}.",
                 )
             labels.append(None if place is None else classes[place])
         dtype = pl.Series(classes).dtype
+        if labels == distinct.to_list():
+            return cells.cast(dtype)
         return cells.replace_strict(
             distinct, pl.Series(labels, dtype=dtype), default=None, return_dtype=dtype
         )

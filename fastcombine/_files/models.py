@@ -52,7 +52,7 @@ DAMAGE = (
 
 def type_named(name: str) -> Any:
     if name in PUBLIC_PARTS or (
-        name in fastcombine.__all__ and name.endswith(("Classifier", "Regressor"))
+        name in dir(fastcombine) and name.endswith(("Classifier", "Regressor"))
     ):
         return getattr(fastcombine, name)
     return PARTS.get(name)
@@ -66,7 +66,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     """
     if type_named(type(model).__name__) is not type(model):
         raise TypeError(
-            f"Only fastcombine's own estimators and summaries can be saved, not {type(model).__name__}."
+            "Only fastcombine's own estimators and summaries can be saved, not "
+            f"{type(model).__name__}."
         )
     if hasattr(model, "_require_fitted"):
         model._require_fitted()
@@ -176,7 +177,7 @@ def restore(kind: Any, fields: dict[str, Any]) -> Any:
     if kind is None:
         raise ValueError("it holds an unknown type")
     if dataclasses.is_dataclass(kind) or issubclass(kind, tuple):
-        return kind(**fields)  # type: ignore[operator]
+        return kind(**fields)
     value = kind()
     vars(value).update(fields)
     return value

@@ -67,14 +67,14 @@ def stem_of(path: Path) -> str:
 
 
 def name_members(files: Any) -> dict[str, Path]:
-    """By a mapping's keys, by NAME=path, by the file's stem, or by its folder if stems are equal."""
+    """By a mapping's keys, NAME=path, the file's stem, or its folder if stems are equal."""
     if isinstance(files, Mapping):
         return {str(name): Path(path) for name, path in files.items()}
     given = []
     for item in [files] if isinstance(files, str | os.PathLike) else files:
-        name, equals, path = item.partition("=") if isinstance(item, str) else ("", "", "")
+        name, equals, rest = item.partition("=") if isinstance(item, str) else ("", "", "")
         is_named = name and equals and not os.path.exists(item) and os.sep not in name
-        given.append((name, Path(path)) if is_named else ("", Path(item)))
+        given.append((name, Path(rest)) if is_named else ("", Path(item)))
     stems = Counter(stem_of(path) for name, path in given if not name)
     members: dict[str, Path] = {}
     for name, path in given:

@@ -157,7 +157,8 @@ class Plan:
             cause = MemberMismatchError(missing, unknown)
             stray = next((m.table.path for m in members if m.name in unknown), "path")
             raise ValueError(
-                f"{cause} Name a file's member as NAME=path, for example {(missing or expected)[0]}={stray}"
+                f"{cause} Name a file's member as NAME=path, for example "
+                f"{(missing or expected)[0]}={stray}"
             )
         matched = [
             replace(m, name=expected[at])
@@ -190,7 +191,8 @@ class Plan:
             reading, column = self.truths[0]
             raise FileError(
                 reading.table.path,
-                f"the members are classifiers, but column {reading.table.names[column]!r} does not hold class labels.",
+                f"the members are classifiers, but column {reading.table.names[column]!r} does "
+                "not hold class labels.",
             )
         form = meaning.infer_form(members, labels)
         if model is not None:

@@ -174,7 +174,8 @@ class PredictionFiles(Stream):
             for row in differs.arg_true().head(1):
                 raise FileError(
                     other.path,
-                    f"its truth is {copy[row]!r} in a row where {table.path} has {cells[row]!r}. If this "
+                    f"its truth is {copy[row]!r} in a row where {table.path} has {cells[row]!r}. "
+                    "If this "
                     "column holds predictions, give the truth in its own file with --truth.",
                 )
         return y

@@ -43,7 +43,7 @@ class FileTable(ABC):
         return [text for text in series.cast(pl.String).to_list() if text]
 
     def _numbers(self, column: int) -> Floats | None:
-        """A column of the sample, with NaN where it is missing; None unless most of it is numbers."""
+        """A column of the sample, with NaN where it is missing; None unless it is numbers."""
         series = self.sample.to_series(column)
         if series.dtype.is_numeric():
             return series.cast(pl.Float64).to_numpy()

@@ -1,6 +1,6 @@
 """Reads rows out of other libraries' containers, without importing those libraries."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,8 +63,8 @@ def read_rows(source: Any, rows: slice) -> NDArray[Any]:
 
 def dtype_of(source: Any) -> np.dtype[Any]:
     if isinstance(source, np.ndarray) or is_dask(source):
-        return np.dtype(source.dtype)
-    dtype = read_rows(source, slice(0)).dtype
+        return cast("np.dtype[Any]", source.dtype)
+    dtype: np.dtype[Any] = read_rows(source, slice(0)).dtype
     return np.dtype(object) if dtype.kind == "U" else dtype  # no rows, so no true width
 
 

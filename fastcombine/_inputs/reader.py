@@ -15,7 +15,7 @@ from .schema import Schema
 from .source import Batch
 from .table import Table
 
-READABLE = {
+READABLE: dict[str, tuple[np.dtype[Any], ...]] = {
     "float32": (np.dtype(np.float32), np.dtype(np.float16)),
     "float64": (np.dtype(np.float64), np.dtype(np.float32)),
 }

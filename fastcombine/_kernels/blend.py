@@ -20,18 +20,19 @@ def blend(
 ) -> int:
     """`weights` is (class, member). `intercept` may be empty.
 
-    Where each row's profile lies in order in memory, `by_member` is as `blend_in_place` takes it;
-    otherwise it is empty. Regressors' outputs are summed as differences from the member `anchor`, which then counts
-    with `anchor_weight`, so large weights of both signs cost no precision.
+    Where the rows lie in order in memory, `by_member` is as the in-place loops take it; otherwise
+    it is empty. Regressors' outputs are summed as differences from the member `anchor`, which then
+    counts with `anchor_weight`, so that large weights of both signs cost no precision.
     """
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if by_member.shape[0] > 0 and rows.n_classes > 1:
-            if blend_in_place(rows, first, count, by_member, out):
-                continue
-        elif by_member.shape[0] > 0 and count >= 4:
-            if dot_in_place(rows, first, count, by_member, anchor, anchor_weight, out):
-                continue
+        if by_member.shape[0] > 0 and (
+            blend_in_place(rows, first, count, by_member, out)
+            if rows.n_classes > 1
+            else count >= 4
+            and dot_in_place(rows, first, count, by_member, anchor, anchor_weight, out)
+        ):
+            continue
         state = load_tile(rows, first, count)
         if state == REFUSED:
             return first

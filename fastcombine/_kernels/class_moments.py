@@ -55,7 +55,7 @@ def class_moments(
                 if kind == PRODUCTS:
                     scale = truth.root_weight[at]
                     queue(rows, profiles, lane, scale, n_variables, pending, n_pending, sums, label)
-                sums.count[label] += weight
+                sums.mass[label] += weight
     if kind == PRODUCTS:
         for label in range(rows.n_classes):
             flush(n_variables, pending, n_pending, sums, label)
@@ -73,7 +73,7 @@ def add_deviations(
 ) -> None:
     for cell in range(0, profiles.shape[1], WIDE_LANES):
         value = load_wide(profiles, (lane, cell))
-        if sums.count[label] == 0:
+        if sums.mass[label] == 0:
             store_wide(sums.shift, (label, cell), value)
         value -= load_wide(sums.shift, (label, cell))
         store_wide(

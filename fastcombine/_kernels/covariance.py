@@ -29,7 +29,7 @@ FULL, DIAGONAL, JOINT = range(3)
 class Sums(NamedTuple):
     """One span's result. A slot is ``fold * n_sets + set``, with one set for each class."""
 
-    count: Doubles  # (fold)
+    mass: Doubles  # (fold): the weight of the rows
     shift: Doubles2  # (set, variable): the span's first errors, which all sums are taken about
     linear: Doubles2  # (slot, variable)
     products: Doubles3  # (slot, variable, variable), or (slot, 1, variable) for the squares
@@ -70,8 +70,8 @@ def error_moments(
             take_shift(rows, truth, kind, sums.shift)
             shifted = True
 
-        fold = (first_fold + run) % sums.count.shape[0]
-        sums.count[fold] += total(weight)
+        fold = (first_fold + run) % sums.mass.shape[0]
+        sums.mass[fold] += total(weight)
         for label in range(rows.n_classes):
             for at in range(length):
                 goal[at] = goal_of(rows, truth, at, label)

@@ -33,7 +33,7 @@ def candidate_losses(
     row_weights: Vecs,
     losses: Doubles,
 ) -> int:
-    """The rows are profiles, or just the true class's supports. The total weight follows the losses."""
+    """Rows are profiles, or the true class's supports. The total weight follows the losses."""
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:

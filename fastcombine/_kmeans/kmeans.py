@@ -93,10 +93,11 @@ def kmeans(
         origin = (-spread.mean[:, 0]).astype(data.precision).astype(np.float64)
         variance = float(spread.scatter.mean() / spread.count)
         check_range(variance * shape[1], data.precision)
-        starts = [given]
         if given is None:
             rng, pool = np.random.default_rng(random_state), within_reach(data)
             starts = [plus_plus(pool, n_clusters, rng) for _ in range(n_init)]
+        else:
+            starts = [given]
         runs = (iterate(data, origin, start - origin, max_iter, tol * variance) for start in starts)
         step, inertia, n_iter = min(runs, key=lambda run: run[1])
         if step.labels is None:

@@ -44,7 +44,9 @@ class Outliers:
         names = "distances", "points", "weights", "labels"
         joined = {name: np.concatenate([vars(self)[name], vars(other)[name]]) for name in names}
         keep = np.argsort(-joined["distances"], kind="stable")[: self.wanted]
-        return replace(self, **{name: values[keep] for name, values in joined.items()})
+        return Outliers(
+            **{name: values[keep] for name, values in joined.items()}, wanted=self.wanted
+        )
 
 
 @dataclass(frozen=True)

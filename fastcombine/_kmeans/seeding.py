@@ -80,4 +80,4 @@ def plus_plus(data: Dataset, n_clusters: int, rng: Any) -> Floats:
 
 def pick(masses: Floats, uniforms: Floats) -> NDArray[np.intp]:
     running = masses.cumsum()
-    return np.searchsorted(running, uniforms * running[-1], side="right")
+    return np.asarray(np.searchsorted(running, uniforms * running[-1], side="right"))

@@ -58,7 +58,7 @@ class Grouper:
         if len(scatter) > 1:
             # Ward's tree is the greedy solution of k-means, so it needs no random start.
             self.tree = tree_of(self.squares, "ward" if method == "kmeans" else "average")
-            self.n_distinct = 1 + np.count_nonzero(self.tree[:, 2])
+            self.n_distinct = 1 + int(np.count_nonzero(self.tree[:, 2]))
             self.tree[:, 2] = np.arange(len(self.tree))  # so that tied heights can be cut between
 
     def __call__(self, n_clusters: int) -> Labels:

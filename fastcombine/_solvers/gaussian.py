@@ -39,7 +39,7 @@ def whiten(covariances: Floats) -> tuple[Floats, Floats]:
     else:
         values, vectors = np.linalg.eigh(covariances)
         root = vectors.swapaxes(1, 2) / np.sqrt(np.maximum(values, floor))[..., None]
-        whiteners = np.linalg.qr(root[..., ::-1], mode="r")[:, ::-1, ::-1]
+        whiteners = np.flip(np.linalg.qr(root[..., ::-1], mode="r"), axis=(1, 2))
     return whiteners, np.log(np.abs(variances_of(whiteners))).sum(axis=1)
 
 

@@ -26,7 +26,7 @@ def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
         squares: Floats = (weighted * deviations).sum(axis=(0, -1))
         return squares[..., None, :]
     if len(deviations) == 1:
-        return weighted[0] @ deviations[0].swapaxes(-1, -2)
+        return np.asarray(weighted[0] @ deviations[0].swapaxes(-1, -2))
     shape = *deviations.shape[1:-1], len(deviations) * deviations.shape[-1]
     left, right = (np.moveaxis(x, 0, -1).reshape(shape) for x in (weighted, deviations))
     return left @ right.swapaxes(-1, -2)
@@ -50,7 +50,7 @@ class Moments:
 
     @classmethod
     def from_spans(cls, count: Floats, shift: Floats, linear: Floats, raw: Floats) -> "Moments":
-        """Merge kernels' sums about a shift. Spans are the first axis; `raw` is lower-triangular."""
+        """Merge sums about a shift. Spans are the first axis; `raw` is lower-triangular."""
         n_variables, diagonal = linear.shape[-2], raw.shape[-2] == 1
         scatter = raw[..., :n_variables, :n_variables].sum(axis=0)
         if not diagonal:

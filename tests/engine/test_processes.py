@@ -94,7 +94,8 @@ def test_the_portable_build_agrees():
             assert np.allclose(fc.combine(profiles, "median"), np.median(exact, 1), atol=1e-6)
             pooled = exact.prod(1) / exact.prod(1).sum(1, keepdims=True)
             assert np.allclose(fc.combine(profiles, "product"), pooled, atol=1e-5)
-            assert np.allclose(fc.error_covariance(profiles, y)[0], np.cov((y == 0) - exact[..., 0].T))
+            errors = (y == 0) - exact[..., 0].T
+            assert np.allclose(fc.error_covariance(profiles, y)[0], np.cov(errors))
         print(job())
     """
     assert run_job(script, FASTCOMBINE_BACKEND="cython") == "True"

@@ -80,7 +80,8 @@ def test_a_large_job_is_compared_on_a_sample_and_fitted_on_all_rows(monkeypatch)
 @pytest.mark.parametrize("rule", RULES)
 def test_every_rule(rule):
     run(
-        f"blend a.csv b.csv c.csv --id id --rule {rule.replace('_', '-')} --weights 1,2,2.5 -o out.csv"
+        f"blend a.csv b.csv c.csv --id id --rule {rule.replace('_', '-')} --weights 1,2,2.5 -o "
+        "out.csv"
     )
     expected = fc.combine(P, rule, [1, 2, 2.5])
     assert_close(read()[LABELS], expected / expected.sum(1, keepdims=True))
@@ -209,10 +210,12 @@ class TestRealFiles:
 
     def test_rice(self):
         run(
-            "fit a=oof_convnext_small_384_image_size_oof.csv b=oof_swin_large_25_epoch_tta.csv --target label --id image_id -o model.npz"
+            "fit a=oof_convnext_small_384_image_size_oof.csv b=oof_swin_large_25_epoch_tta.csv "
+            "--target label --id image_id -o model.npz"
         )
         run(
-            "score model.npz a=submission_convnext_small_384_image_size.csv b=submission_swin_large_25_epoch_tta.csv --id filename -o out.csv"
+            "score model.npz a=submission_convnext_small_384_image_size.csv "
+            "b=submission_swin_large_25_epoch_tta.csv --id filename -o out.csv"
         )
         assert (
             Path("out.csv")
