@@ -106,13 +106,13 @@ def greedy_fit(given, P, y):
 
 
 @feature
-def greedy_fit_against_whole_profiles(given, P, y):
-    return partial(fc.GreedyClassifier().fit, given, y), partial(peers.greedy_log, P, y)
+def greedy_fit_against_autogluon(given, P, y):
+    return partial(kind_of("Greedy", P)().fit, given, y), partial(peers.autogluon, P, y)
 
 
 @feature
 def auto_fit(given, P, y):
-    return partial(fc.AutoClassifier().fit, given, y), partial(peers.greedy_log, P, y)
+    return partial(fc.AutoClassifier().fit, given, y), partial(peers.autogluon, P, y)
 
 
 @feature
@@ -198,6 +198,8 @@ def gaussian_fit(given, P, y):
 def kmeans(n_clusters, given, P, y):
     from sklearn.cluster import KMeans
 
+    if P.ndim == 3:  # profiles fall into clusters, as most rows that people cluster do
+        given = P = peers.flat(P)
     start = P[:n_clusters]
     peer = KMeans(n_clusters, init=start, max_iter=10, tol=0)
     return partial(fc.kmeans, given, n_clusters, start, max_iter=10, tol=0), partial(peer.fit, P)

@@ -3,12 +3,10 @@
 ``python -m benchmarks.files FOLDER [ROWS]`` writes ten members' files there, and prints a table.
 """
 
-import multiprocessing
 import os
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +17,8 @@ from .inputs import ensemble
 MEMBERS = [f"member_{at}" for at in range(10)]
 CLASSES = [str(label) for label in range(10)]
 PART_ROWS = 2_000_000
+ROOT = str(Path(__file__).parents[1])
+IMPORT = f"import sys; sys.path.append({ROOT!r}); from benchmarks.files import *"
 
 
 def write_files(folder, n_rows, suffix, shuffled):
@@ -76,7 +76,7 @@ def script(library, step, folder, suffix):
 
 def commands(tool, folder, suffix):
     if tool != "fastcombine":
-        call = "import sys; from benchmarks.files import script; script(*sys.argv[1:])"
+        call = f"{IMPORT}; script(*sys.argv[1:])"
         return [["-c", call, tool, step, folder, suffix] for step in ("fit", "score")]
     files, model = [folder / f"{name}.{suffix}" for name in MEMBERS], folder / "model.npz"
     return [
@@ -112,8 +112,8 @@ def measure(tool, folder, suffix):
 
 def prepare_files(folder, n_rows, suffix, shuffled=False):
     """In another process, since a child's peak size starts from its parent's."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        pool.submit(write_files, folder, n_rows, suffix, shuffled).result()
+    call = f"write_files(Path({str(folder)!r}), {n_rows}, {suffix!r}, {shuffled})"
+    subprocess.run([sys.executable, "-c", f"{IMPORT}; {call}"], check=True)
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def min_variance(P, y):
 
 
 def greedy(members, loss, n_steps=25):
-    """AutoGluon's `EnsembleSelection`: each step forms each candidate blend, and scores it."""
+    """AutoGluon's method without its overheads: each step forms and scores each candidate."""
     running, counts = np.zeros_like(members[0]), np.zeros(len(members))
     candidate = np.empty_like(running)
     for step in range(1, n_steps + 1):
@@ -113,13 +113,12 @@ def greedy_squared(P, y):
     return greedy(P.T.copy(), lambda blend: np.mean(np.square(blend - y)))
 
 
-def greedy_log(P, y):
-    """As AutoGluon does it: whole profiles, renormalised, and then their log loss."""
-    rows = np.arange(len(y))
-    return greedy(
-        P.swapaxes(0, 1).copy(),
-        lambda blend: -np.log(np.clip(normalised(blend)[rows, y], 1e-15, 1)).mean(),
-    )
+def autogluon(P, y):
+    from autogluon.core.metrics import get_metric
+    from autogluon.core.models.greedy_ensemble.ensemble_selection import EnsembleSelection
+
+    task, loss = ("regression", "mean_squared_error") if P.ndim == 2 else ("multiclass", "log_loss")
+    return EnsembleSelection(25, task, get_metric(loss, task)).fit(list(P.swapaxes(0, 1).copy()), y)
 
 
 def greedy_true_class(P, y):

@@ -18,7 +18,7 @@ NUMBERS_ONLY = r"kmeans"
 EITHER = (
     r"covariance|min variance|weighted|gaps|blend|greedy fit$|ridge|rule (?!vote|borda|product|geo)"
 )
-NOT_SWEPT = r"cv fit|auto|whole profiles|template fit$|k=32"
+NOT_SWEPT = r"cv fit|auto|autogluon|template fit$|k=32"
 # Peers that would take minutes, and summaries that are quadratic in the cells.
 NEEDS_FEW_CELLS = (
     r"log pool fit|gaussian .* predict|ridge|manhattan|jaccard|symmetric|dempster|borda"
@@ -114,7 +114,7 @@ def threads():
 
 
 def growth():
-    """Ten times the time at 1M rows over that at 10M (the target is 0.91); extra memory."""
+    """Ten times the time at 1M rows over that at 10M (the target is 0.91), and memory."""
     results = []
     for feature, _ in cases([(0, 5, 4)], [*HEADLINE, "greedy fit", "log pool fit", "diversity"]):
         times, extras = [], []
@@ -123,9 +123,8 @@ def growth():
             times.append(quick_time(call))
             tracemalloc.start()
             output = call()
-            extras.append(
-                f"{(tracemalloc.get_traced_memory()[1] - getattr(output, 'nbytes', 0)) / 1e6:.0f} MB"
-            )
+            extra = tracemalloc.get_traced_memory()[1] - getattr(output, "nbytes", 0)
+            extras.append(f"{extra / 1e6:.0f} MB")
             tracemalloc.stop()
         results.append((10 * times[0] / times[1], (feature, *extras)))
     return results

@@ -17,7 +17,7 @@ def best_time(call, budget=0.25, slow=2.0):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
-        if min(times) > slow and len(times) > 1:
+        if min(times) > slow and (len(times) > 1 or times[0] > 3 * slow):
             break
     return min(times)
 

@@ -64,6 +64,7 @@ WORKLOADS = dict(
         ),
         ("simplex, 1000 problems of L = 16", Workload(many_small_problems, "a loop over daqp", 5)),
         on_rows("greedy fit", (M, 16), "the same method in NumPy", 50),
+        on_rows("greedy fit against autogluon", (M, 16), "EnsembleSelection", 50),
         *(
             on_rows(f"{name} cv fit", shape, "our plain fit", 1 / 1.5)
             for shape in ((M, 16), CUBE)
@@ -80,15 +81,24 @@ WORKLOADS = dict(
         on_rows("euclidean predict", (100_000, 10, 100), "BLAS and argmax", 1),
         on_rows("kmeans k=8", (M, 16), "scikit-learn", 2),
         on_rows("kmeans k=32", (M, 100), "scikit-learn", 2),
+        on_rows("kmeans k=32", CUBE, "scikit-learn", 2),
         on_rows("rule cluster", (M, 16), "sort and cumsum", 15),
         on_rows("diversity", CUBE, "argmax, Gram, covariance", 6),
         *(
             on_rows(f"rule {name}", CUBE, "NumPy", 8 if name == "median" else 4)
             for name in peers.RULES
         ),
-        on_rows("greedy fit against whole profiles", CUBE, "AutoGluon's method in NumPy", 100),
+        on_rows("greedy fit against autogluon", CUBE, "EnsembleSelection", 100),
         on_rows("greedy fit", CUBE, "NumPy on the true class alone", 2),
         on_rows("log pool fit", CUBE, "LogisticRegression", 5),
-        on_rows("auto fit", CUBE, "one greedy selection", 5),
+        on_rows("auto fit", CUBE, "one EnsembleSelection", 5),
+        # The worst cases of the sweep.
+        on_rows("blend", (2 * M, 2), "BLAS", 2),
+        on_rows("covariance", (100_000, 500), "chunked BLAS", 1),
+        on_rows("gaussian fit", (100_000, 2, 1000), "NumPy", 2),
+        on_rows("greedy fit", (100_000, 2, 1000), "NumPy on the true class alone", 2),
+        on_rows("naive bayes fit", (100_000, 2, 1000), "argmax and bincount", 2),
+        on_rows("blend", (500_000, 9, 11), "einsum on a C-ordered array", 2, "polars"),
+        on_rows("covariance", (2000, 12), "BLAS", 1),
     ]
 )

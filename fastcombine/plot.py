@@ -25,7 +25,7 @@ def weights(model: Any, ax: Axes | None = None) -> Axes:
     ax.barh(places, values.mean(axis=0), label="mean over the classes")
     if len(values) > 1:
         ax.plot(values.ravel(), np.tile(places, len(values)), ".", color="C1", label="one class")
-        ax.legend()
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     _label(ax.yaxis, model._schema.member_titles)
     ax.set(xlabel="weight", ylim=(len(places) - 0.5, -0.5))
     return ax
@@ -125,19 +125,18 @@ def cluster_centres(model: Any, ax: Axes | None = None) -> Axes:
     centring = np.eye(len(labels)) - 1 / len(labels)
     values, vectors = np.linalg.eigh(-0.5 * centring @ squares @ centring)
     points = np.pad(vectors * np.sqrt(np.maximum(values, 0)), ((0, 0), (1, 0)))[:, :-3:-1]
-    ax = _axes(ax)
+    ax, handles = _axes(ax), []
     for cluster, centre in enumerate(membership(labels) @ points):
         colour, inside = f"C{cluster % 10}", points[labels == cluster]
         for point in inside:
             ax.plot(*np.transpose([centre, point]), color=colour, linewidth=0.6)
-        ax.scatter(inside[:, 0], inside[:, 1], color=colour, s=24, zorder=3)
-        ax.scatter(centre[0], centre[1], color=colour, marker="X", s=110, edgecolors="k", zorder=2)
-        best = model.representatives_[cluster]
-        name = _plain(model._schema.member_titles[best])
-        others = f" + {len(inside) - 1}" * (len(inside) > 1)
-        ax.annotate(name + others, centre, (7, 7), textcoords="offset points", fontsize="small")
+        name = _plain(model._schema.member_titles[model.representatives_[cluster]])
+        label = name + f" and {len(inside) - 1} more" * (len(inside) > 1)
+        ax.plot(*inside.T, "o", color=colour, markersize=5, markeredgecolor="w", zorder=3)
+        handles.append((ax.plot(*centre, "X", color=colour, markersize=14)[0], label))
+    ax.legend(*zip(*handles[:MAX_LEGEND], strict=True), fontsize="small", markerscale=0.6)
     ax.set(xlabel="first axis of error distance", ylabel="second axis")
-    ax.margins(0.2)
+    ax.margins(0.15)
     return ax
 
 

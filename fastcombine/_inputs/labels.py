@@ -94,7 +94,8 @@ def encode_rows(source: Any, rows: slice, classes: NDArray[Any]) -> NDArray[np.f
     """Encode some rows. A data frame's own library does it without making Python strings."""
     if library_of(source) == "pandas":
         codes, labels = slice_rows(source, rows).factorize()
-        return np.append(encode(np.asarray(labels), classes), np.float32(np.nan))[np.asarray(codes)]
+        known = encode(np.asarray(labels), classes)
+        return np.asarray(np.append(known, np.float32(np.nan))[codes])
     if library_of(source) == "polars" and dtype_of(source).kind == "O":
         part = source[rows]
         labels = part.unique().drop_nulls()
