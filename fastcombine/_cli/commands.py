@@ -102,12 +102,15 @@ def job(name: str, given: dict[str, Any], *other_inputs: Path | None) -> Iterato
 def open_files(given: dict[str, Any], **fixed: Any) -> Any:
     """Open the files, taking the reader's options out of `given`."""
     from .._files.names import as_given_classes
+    from .scoring import describe_columns
 
     known = "files", "id", "target", "truth", "columns", "task", "classes", "header", "decimal"
     arguments = {name: given.pop(name) for name in known if name in given}
     if arguments.get("classes"):
         arguments["classes"] = as_given_classes(arguments["classes"])
-    return fc.PredictionFiles(**arguments | fixed)
+    files = fc.PredictionFiles(**arguments | fixed)
+    click.echo(describe_columns(files))
+    return files
 
 
 def train(given: dict[str, Any]) -> tuple[Any, Any]:

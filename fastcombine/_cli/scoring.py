@@ -7,10 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from .._files.columns import shown
 from .._files.names import loose
 from .._files.predictions import PredictionFiles
 from .._inputs import progress
 from .._inputs.reader import BadValueError
+
+
+def describe_columns(files: PredictionFiles) -> str:
+    """What was taken from the files, so that a wrong guess shows."""
+    ids = [x.table.names[x.id] for x in files._readings if x.id is not None]
+    columns = [m.table.names[at] for m in files._members for at in m.columns]
+    rows = f"by {shown(list(dict.fromkeys(ids)))}" if ids else "by position"
+    return f"Predictions are in {shown(list(dict.fromkeys(columns)))}. Rows are matched {rows}."
 
 
 @contextlib.contextmanager

@@ -18,7 +18,10 @@ PREDICTION_NAME = re.compile(
 BOOKKEEPING_NAME = re.compile(
     r"(cv|k)?[\W_]?fold|split|(sample[\W_])?weight|unnamed: \d+|", re.IGNORECASE
 )
-ASK_FOR_COLUMNS = "Name them with --columns."
+COUNTER_NAME = re.compile(r"index|unnamed: \d+|", re.IGNORECASE)
+TRUTH_NAME = re.compile(r"y|y_?true|label|target|truth|actual", re.IGNORECASE)
+PROBABILITY_PREFIX = re.compile(r"^p(red|rob(a|ability)?)?([\W_]+|(?=\d+$))", re.IGNORECASE)
+ASK_FOR_COLUMNS = "Name them with --columns, or the truth with --target."
 
 
 @dataclass(frozen=True)
@@ -71,18 +74,42 @@ def sums_to_one(table: FileTable, columns: list[int]) -> bool:
 def guess_id(table: FileTable, taken: set[int], is_wide: bool) -> int | None:
     """A column that names the rows, so that files in different orders are not mixed up."""
     free = [at for at in range(len(table.names)) if at not in taken]
-    if not table.has_header and table.numbers(0) is not None and not sums_to_one(table, free[1:]):
+    first = table.numbers(0)
+    if len(table.names) == 1 or sums_to_one(table, free):
         return None
-    keys = [at for at in free if not has_fractions(table.numbers(at)) and table.texts(at)]
-    named = [at for at in keys if ID_NAME.fullmatch(table.names[at])]
-    if named and len(table.names) > 1:
-        return max(named, key=lambda at: len(set(table.texts(at))))
-    if 0 in keys and len(table.names) > 1 and not sums_to_one(table, free):
-        is_distinct = len(set(table.texts(0))) == table.sample.height
-        could_be_member = is_wide and table.numbers(0) is not None
-        if table.names[0] == "" or (is_distinct and not could_be_member):
-            return 0
-    return None
+    is_output = first is not None and (is_wide or is_unit(first))
+    if not table.has_header and is_output and not sums_to_one(table, free[1:]):
+        return None
+    has_scores = any(has_fractions(table.numbers(at)) for at in free)
+    counts = {
+        at: len(set(table.texts(at)))
+        for at in free
+        if not has_fractions(table.numbers(at)) and table.texts(at)
+    }
+    named = [at for at in counts if ID_NAME.fullmatch(table.names[at])]
+    distinct = [
+        at
+        for at, count in counts.items()
+        if count == table.sample.height and not PREDICTION_NAME.fullmatch(table.names[at])
+    ]
+    keys = named + [at for at in distinct if has_scores and table.numbers(at) is None]
+    if 0 in counts and not named:
+        could_be_member = is_wide and first is not None and not (has_scores and is_rising(first))
+        if table.names[0] == "" or (0 in distinct and not could_be_member):
+            keys.insert(0, 0)
+    if table.index_column in counts and not named:
+        keys.append(table.index_column)
+
+    def merit(at: int) -> tuple[bool, bool, int]:
+        # A saved row counter agrees in all the files, whatever the order of their rows.
+        is_key = counts[at] == table.sample.height and not COUNTER_NAME.fullmatch(table.names[at])
+        return is_key, at in named, counts[at]
+
+    return max(keys, key=merit, default=None)
+
+
+def is_rising(values: NDArray[np.float64]) -> bool:
+    return bool((np.diff(values) > 0).all())
 
 
 def class_columns(table: FileTable, free: list[int], classes: NDArray[Any] | None) -> list[int]:
@@ -113,9 +140,13 @@ def without_prefix(names: list[str], classes: NDArray[Any] | None) -> list[str]:
     """Drop what all the names start with, as in "prob_cat" and "prob_dog", to match the classes."""
     matcher = Matcher([] if classes is None else classes.tolist())
     common = os.path.commonprefix(names)  # noqa: RUF071
-    for length in range(len(common) + 1):
-        if sum(matcher.find(name[length:]) is not None for name in names) > len(names) / 2:
-            return [name[length:] for name in names]
+    options = [[name[length:] for name in names] for length in range(len(common) + 1)]
+    scores = [sum(matcher.find(name) is not None for name in option) for option in options]
+    if max(scores):
+        return options[scores.index(max(scores))]
+    if all(map(PROBABILITY_PREFIX.match, names)):
+        bare = [PROBABILITY_PREFIX.sub("", name) for name in names]
+        return bare if len(set(bare) - {""}) == len(names) else names
     return names
 
 
@@ -143,17 +174,25 @@ def find_member(
     named = [at for at in plausible if PREDICTION_NAME.fullmatch(table.names[at])]
     fractional = [at for at in named or plausible if has_fractions(table.numbers(at))]
     n_fractional = sum(has_fractions(table.numbers(at)) for at in plausible)
+    if not named and not n_fractional and any(has_fractions(table.numbers(at)) for at in free):
+        plausible = []  # a column named "weight" may be the very thing that is predicted
     for choice in free, plausible, fractional, named if n_fractional < 2 else []:
         if len(choice) == 1:
             return Member(name, table, choice)
     if not free:
-        raise FileError(
-            table.path, "there is no column of predictions beside the id and the truth."
-        )
+        raise no_predictions(table)
     raise FileError(
         table.path,
         f"cannot tell which of {shown([table.names[at] for at in free])} hold the predictions "
         f"(class probabilities must lie in [0, 1] and sum to 1). {ASK_FOR_COLUMNS}",
+    )
+
+
+def no_predictions(table: FileTable) -> FileError:
+    return FileError(
+        table.path,
+        "there is no column of predictions beside the id and the truth. If they stand under the "
+        "target's name, leave out --target, and give any truth with --truth.",
     )
 
 
@@ -177,9 +216,7 @@ def find_wide_members(
         is_scores = any(has_fractions(table.numbers(at)) for at in numeric)
         free = numeric if is_scores else text_votes or numeric or free
     if not free:
-        raise FileError(
-            table.path, "there is no column of predictions beside the id and the truth."
-        )
+        raise no_predictions(table)
     return find_groups(table, free, classes) or [
         Member(table.names[at], table, [at]) for at in free
     ]

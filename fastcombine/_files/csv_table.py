@@ -94,7 +94,8 @@ class CsvTable(FileTable):
         rows: list[list[str]] = []
         for record in csv.reader(lines, delimiter=self.dialect.separator, skipinitialspace=True):
             row = [cell.strip() for cell in record]
-            if not any(row):
+            # pandas writes a lone missing value as "", and to skip it would shift the rows.
+            if not any(row) and not len(row) == width == 1:
                 continue
             if any(row[width:]) or any(self.names[len(row) :]):
                 place = n_before + len(rows) + 1

@@ -35,10 +35,10 @@ def sniff(path: Path, lines: list[str], header: bool | None, wanted: list[str]) 
     def is_named(row: list[str]) -> bool:
         return any(cell.strip().casefold() in folded for cell in row)
 
+    has_columns = any(cell.strip() for _, _, row in records for cell in row[1:])
+
     def is_title(row: list[str]) -> bool:
-        is_lone = (
-            width > 1 and not any(cell.strip() for cell in row[1:]) and not NUMBER.fullmatch(row[0])
-        )
+        is_lone = has_columns and not "".join(row[1:]).strip() and not NUMBER.fullmatch(row[0])
         return is_lone or len(row) not in (width, width - 1) or row[0].startswith("# ")
 
     candidates = [at for at, (_, _, row) in enumerate(records[:50]) if not is_title(row)]

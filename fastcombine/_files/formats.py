@@ -33,8 +33,20 @@ class ParquetTable(FileTable):
         with self.open() as file:
             self.n_rows, self.stored = file.metadata.num_rows, file.schema_arrow.names
             batch = next(file.iter_batches(SAMPLE_ROWS), None)
+            indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        self.index = range_index(indexes, self.stored)
+        if len(indexes) == 1 and (self.index or indexes[0] in self.stored):
+            self.index_column = len(self.stored) if self.index else self.stored.index(indexes[0])
         names = ["" if name == PANDAS_INDEX else name for name in self.stored]
-        super().__init__(path, names, pl.DataFrame(batch))
+        sample = pl.DataFrame(batch)
+        if self.index and sample.height:
+            names.append(self.index["name"] or "")
+            sample = sample.with_columns(self.index_values(0, sample.height).alias(PANDAS_INDEX))
+        super().__init__(path, names, sample)
+
+    def index_values(self, first_row: int, n_rows: int) -> pl.Series:
+        rows = np.arange(first_row, first_row + n_rows)
+        return pl.Series(str(len(self.stored)), self.index["start"] + self.index["step"] * rows)
 
     def open(self) -> Any:
         import pyarrow.parquet
@@ -42,14 +54,26 @@ class ParquetTable(FileTable):
         return pyarrow.parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=2**18)
 
     def _frames(self, texts: list[int], numbers: list[int], n_rows: int) -> Iterator[pl.DataFrame]:
-        positions = {self.stored[at]: str(at) for at in texts + numbers}
+        positions = {self.stored[at]: str(at) for at in texts + numbers if at < len(self.stored)}
         with self.open() as file:
-            batches = file.iter_batches(n_rows, columns=list(positions), use_threads=False)
-            for at, batch in enumerate(batches):
-                frame = pl.DataFrame(
-                    batch.rename_columns([positions[x] for x in batch.schema.names])
-                )
-                yield self.with_numbers(frame, numbers, ".", at * n_rows)
+            columns, n_before = list(positions) or self.stored[:1], 0
+            for batch in file.iter_batches(n_rows, columns=columns, use_threads=False):
+                names = [positions.get(name, "unused") for name in batch.schema.names]
+                frame = pl.DataFrame(batch.rename_columns(names))
+                if self.index:
+                    frame = frame.with_columns(self.index_values(n_before, frame.height))
+                frame = frame.select(map(str, texts + numbers))
+                yield self.with_numbers(frame, numbers, ".", n_before)
+                n_before += frame.height
+
+
+def range_index(indexes: list[Any], stored: list[str]) -> dict[str, Any]:
+    """pandas keeps an evenly spaced index only in the metadata, though it may be the id."""
+    for index in indexes:
+        is_range = isinstance(index, dict) and index["name"] not in stored
+        if is_range and (index["name"] or index["step"] < 0):
+            return dict(index)
+    return {}
 
 
 class NpyTable(FileTable):

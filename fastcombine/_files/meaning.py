@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from .._inputs.labels import MAX_CLASSES
-from .columns import Member, has_fractions, is_unit, shown
+from .columns import PROBABILITY_PREFIX, Member, has_fractions, is_unit, shown
 from .names import MISSING, FileError, Matcher, as_classes, loose
 from .table import FileTable
 
@@ -54,16 +54,16 @@ def refuse_scores_among_votes(members: list[Member]) -> None:
     if any(is_unit(x) and not has_fractions(x) and len(np.unique(x[x == x])) == 2 for x in samples):
         for member in members:
             if has_fractions(member.sample) and not is_unit(member.sample):
-                raise not_votes(member, " To combine them as numbers, pass --task regression.")
+                raise not_votes(member)
 
 
-def not_votes(member: Member, advice: str = "") -> FileError:
+def not_votes(member: Member) -> FileError:
     column = member.table.names[member.columns[0]]
     example = next(value for value in member.sample.tolist() if value % 1 > 0)
     return FileError(
         member.table.path,
         f"column {column!r} holds raw scores such as {example:g}, which are neither votes nor "
-        f"probabilities of a second class.{advice}",
+        "probabilities of a second class. To combine them as numbers, pass --task regression.",
     )
 
 
@@ -105,8 +105,11 @@ def is_numbering(member: Member, classes: NDArray[Any] | None) -> bool:
     return member.class_names == numbers and classes is not None and len(classes) == len(numbers)
 
 
-def in_class_order(member: Member, classes: NDArray[Any]) -> Member:
-    """The member with one column for each class, or with one for a class of two."""
+def in_class_order(member: Member, classes: NDArray[Any], is_alike: bool) -> Member:
+    """The member with one column for each class, or with one for a class of two.
+
+    `is_alike` says that all the members' columns have one name, which so cannot number them.
+    """
     path, labels = member.table.path, [str(label) for label in classes.tolist()]
     matcher = Matcher(labels)
     if len(member.columns) == 1:
@@ -117,7 +120,10 @@ def in_class_order(member: Member, classes: NDArray[Any]) -> Member:
                 "classes are expected.",
             )
         name = member.table.names[member.columns[0]]
-        is_first = matcher.find(name) == 0 and name != "0"
+        bare = name if matcher.find(name) is not None else PROBABILITY_PREFIX.sub("", name)
+        # pandas names a lone column 0, and "pred_0" is as often the first fold or output.
+        is_count = bare == "0" and not (is_alike and name.lower().startswith("prob"))
+        is_first = matcher.find(bare) == 0 and not is_count
         return replace(member, class_names=[labels[not is_first]])
     if member.class_names is None or is_numbering(member, classes):
         if len(member.columns) != len(labels):
@@ -185,7 +191,8 @@ class Meaning:
                 raise FileError(
                     table.path,
                     f"column {column!r} holds {text!r}, which is not among the classes "
-                    f"{shown(classes)}.",
+                    f"{shown(classes)}. When fitting or blending, list them all with --classes, "
+                    "or pass --task regression for numbers.",
                 )
             labels.append(None if place is None else classes[place])
         dtype = pl.Series(classes).dtype

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -25,7 +26,9 @@ class FileError(ValueError):
 def loose(text: str) -> int | str:
     """What stays the same however a name is typed."""
     whole = INTEGER.fullmatch(text.strip())
-    return int(whole[1]) if whole else " ".join(text.casefold().split())
+    if whole:
+        return int(whole[1])
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 class Matcher:

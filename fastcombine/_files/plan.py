@@ -63,6 +63,17 @@ class Plan:
             raise FileError(
                 lacking.path, "the other files have an id column, but this one has none. Pass --id."
             )
+        else:
+            for table, column in self.id_columns.items():
+                is_index = column is not None and table.names[column] == ""
+                index = table.numbers(column) if is_index else None
+                if index is not None and not find.is_rising(index):
+                    lacking = self.readings[ids.index(None)].table
+                    raise FileError(
+                        table.path,
+                        f"its index is out of order, but {lacking.path} has no id to join it by. "
+                        "Save an id in every file, or in none.",
+                    )
 
     def _find_truths(self, targets: list[str], has_own_file: bool) -> list[tuple[Reading, int]]:
         """Where the truth is. Every copy of it is read, since they must agree."""
@@ -110,7 +121,7 @@ class Plan:
         members = []
         for name, reading in zip(names, self.readings, strict=False):
             table = reading.table
-            free = self._free_columns(reading, targets, chosen)
+            free = self._free_columns(reading, targets, chosen, labels)
             if len(names) > 1 or (expected and name in expected and not table.class_axis):
                 members.append(find.find_member(name, table, free, labels, bool(chosen), is_single))
                 continue
@@ -122,11 +133,19 @@ class Plan:
                 wide = [Member(name, table, wide[0].columns, wide[0].class_names)]
             members += wide
         if expected is None:
+            is_unchecked = len(names) == 1 and not chosen and not self.truths
+            for member in members if is_unchecked and len(members) > 1 else []:
+                if find.TRUTH_NAME.fullmatch(member.name):
+                    raise FileError(
+                        member.table.path,
+                        f"column {member.name!r} may be the truth, and not a member. Name the "
+                        "truth with --target, or the members with --columns.",
+                    )
             return members
         return self._match_members(members, expected, model._unused(), is_wide=len(names) == 1)
 
     def _free_columns(
-        self, reading: Reading, targets: list[str], chosen: Sequence[str] | None
+        self, reading: Reading, targets: list[str], chosen: Sequence[str] | None, labels: Any
     ) -> list[int]:
         table = reading.table
         if chosen:
@@ -140,6 +159,17 @@ class Plan:
         ]
         # In a submission file, the predictions stand under the target's name.
         is_truth = any(reading is owner for owner, _ in self.truths)
+        if others and not is_truth and target is not None:
+            is_score = [find.has_fractions(table.numbers(at)) for at in (target, *others)]
+            is_named = any(find.PREDICTION_NAME.fullmatch(table.names[at]) for at in others)
+            if is_score[0] and labels is not None:
+                return free  # fractions are no copy of these labels
+            if is_score[0] and not any(is_score[1:]) and not is_named:
+                raise FileError(
+                    table.path,
+                    f"column {table.names[target]!r} could hold the truth or the predictions. "
+                    "Name the predictions with --columns.",
+                )
         return [at for at in free if at != target] if others or is_truth else free
 
     def _match_members(
@@ -209,5 +239,6 @@ class Plan:
             else meaning.find_classes(members, form, labels)
         )
         if form != "votes":
-            self.members = [meaning.in_class_order(member, classes) for member in members]
+            is_alike = len({m.table.names[m.columns[0]] for m in members}) == 1
+            self.members = [meaning.in_class_order(m, classes, is_alike) for m in members]
         return meaning.Meaning(form, classes)

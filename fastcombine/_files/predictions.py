@@ -86,6 +86,8 @@ class PredictionFiles(Stream):
         paths = name_members(files)
         if not paths:
             raise ValueError("No prediction files were given.")
+        if truth and Path(truth).resolve() in {path.resolve() for path in paths.values()}:
+            raise FileError(truth, "this is both the truth and a member. Give it only once.")
         id_names, targets = (
             [id] if isinstance(id, str) else list(id or ()),
             [target] if target else [],
@@ -175,8 +177,7 @@ class PredictionFiles(Stream):
                 raise FileError(
                     other.path,
                     f"its truth is {copy[row]!r} in a row where {table.path} has {cells[row]!r}. "
-                    "If this "
-                    "column holds predictions, give the truth in its own file with --truth.",
+                    "If this column holds predictions, give the truth in a file with --truth.",
                 )
         return y
 

@@ -15,6 +15,7 @@ from .._summaries.base import Floats
 from .names import MISSING, FileError, Matcher
 
 SAMPLE_ROWS = 1000
+THOUSANDS = r"^[+-]?\d{1,3}((,\d{3})+\.|([.\s]\d{3})+,)\d+$"
 NOT_TEXT = "this is not UTF-8 text. Save it as CSV in UTF-8, Parquet or .npy."
 
 
@@ -22,6 +23,7 @@ class FileTable(ABC):
     """Columns are known by position. In frames, each is named by its position as text."""
 
     n_rows: int | None = None
+    index_column: int | None = None  # where pandas saved its index, if the file says
     class_axis: int | None = None  # the last extent of a three-dimensional array
 
     def __init__(self, path: Path, names: list[str] | None, sample: pl.DataFrame) -> None:
@@ -49,6 +51,8 @@ class FileTable(ABC):
             return series.cast(pl.Float64).to_numpy()
         if series.dtype != pl.String:
             return None
+        # A stand-in, so that 1,234.5 is refused when it is read, and not passed over as text.
+        series = series.str.replace(THOUSANDS, "1000.5")
         values = series.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         n_given = (~series.fill_null("").is_in(MISSING)).sum()
         return values.to_numpy() if 2 * values.count() > n_given or not n_given else None
