@@ -16,7 +16,7 @@ X = X / 16
 train, fit, test = np.split(np.random.default_rng(0).permutation(len(y)), 3)
 
 members = {
-    "logistic": LogisticRegression(C=10, max_iter=1000),
+    "logistic": LogisticRegression(max_iter=1000),
     "neighbours": KNeighborsClassifier(),
     "forest": RandomForestClassifier(random_state=0),
     "tree": DecisionTreeClassifier(random_state=0),

@@ -11,7 +11,7 @@ from .._inputs.progress import track
 from .candidates import default_candidates
 from .compare import cross_validate
 
-NEED_EVERY_MEMBER = ("ridge", "gaussian_templates")
+INTOLERANT_OF_GAPS = ("best_member", "ridge", "gaussian_templates")
 
 
 class AutoBase(Combiner):
@@ -35,7 +35,7 @@ class AutoBase(Combiner):
 
     def _learn(self, data: Dataset, groups: Any = None) -> Fitted:
         candidates = default_candidates(data.schema)
-        for name in NEED_EVERY_MEMBER if data.reader.omit else ():
+        for name in INTOLERANT_OF_GAPS if data.reader.omit else ():
             candidates.pop(name, None)
         comparison = cross_validate(data, candidates, self.cv, self.scoring, groups)
         shared = {
@@ -63,7 +63,7 @@ class AutoRegressor(Regressor, AutoBase):
         A scikit-learn scoring name; by default the squared error.
     cv : int, splitter or pairs of index arrays
     nan_policy : {"raise", "omit"}
-        With "omit", only combiners that can score incomplete rows are tried.
+        With "omit", the best member, the ridge stack and Gaussian templates are not tried.
 
     Attributes
     ----------

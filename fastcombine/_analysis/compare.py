@@ -144,7 +144,14 @@ def cross_validate(
         raise ValueError(f"combiners must map names to fastcombine estimators for {task}.")
     for model in candidates.values():
         model._check_parameters()
-    metric = Metric.named(scoring, task, data.schema.n_classes)
+        own, classes = getattr(model, "classes", None), data.schema.classes
+        if (
+            own is not None
+            and classes is not None
+            and list(own) != list(classes[list(data.schema.column_classes)])
+        ):
+            raise ValueError("A combiner has its own classes=; give the same to compare.")
+    metric = Metric.named(scoring, task, data.schema.classes)
     trainer = Trainer(data, make_splits(data, cv, groups))
     skipped: dict[str, str] = {}
     folds: list[dict[str, float]] = []

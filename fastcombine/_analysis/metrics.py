@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.metrics import get_scorer, get_scorer_names, roc_auc_score
 
 from .._kernels.greedy import LOWEST_PROBABILITY
 from .._summaries.base import Floats
@@ -42,6 +42,17 @@ def absolute_errors(outputs: NDArray[Any], target: Floats) -> Floats:
     return np.asarray(np.abs(outputs[:, 0] - target))
 
 
+def mean_auc(outputs: NDArray[Any], target: Floats, weight: Floats) -> float:
+    """One class against the rest, over the classes that a fold has; NaN if it has only one."""
+    present = np.unique(target).astype(int)
+    if len(present) < 2:
+        return float("nan")
+    labels = present[1:] if outputs.shape[1] == 2 else present
+    return float(
+        np.mean([roc_auc_score(target == x, outputs[:, x], sample_weight=weight) for x in labels])
+    )
+
+
 # Means over rows, which need no memory for the predictions.
 ROW_LOSSES: dict[str, tuple[str, RowLosses]] = {
     "neg_log_loss": ("classification", log_losses),
@@ -58,10 +69,10 @@ ALIASES = {"auc": "roc_auc", "brier": "neg_brier_score", "error": "accuracy"}
 @dataclass(frozen=True)
 class Metric:
     name: str
-    n_classes: int
+    classes: NDArray[Any] | None
 
     @classmethod
-    def named(cls, scoring: str | None, task: str, n_classes: int) -> "Metric":
+    def named(cls, scoring: str | None, task: str, classes: NDArray[Any] | None) -> "Metric":
         given = DEFAULTS[task] if scoring is None else scoring
         known = get_scorer_names()
         name = next((x for x in (ALIASES.get(given, given), f"neg_{given}") if x in known), None)
@@ -71,7 +82,8 @@ class Metric:
             )
         if name in ROW_LOSSES and ROW_LOSSES[name][0] != task:
             raise ValueError(f"The scoring {scoring!r} does not apply to {task}.")
-        return cls("roc_auc_ovr" if name == "roc_auc" and n_classes > 2 else name, n_classes)
+        is_multiclass_auc = name == "roc_auc" and classes is not None and len(classes) > 2
+        return cls("roc_auc_ovr" if is_multiclass_auc else name, classes)
 
     @property
     def title(self) -> str:
@@ -96,12 +108,14 @@ class Metric:
             return float(np.sqrt(total / weight) if "root" in self.name else total / weight)
         outputs, target, weight = map(np.concatenate, zip(*tallies, strict=True))
         weights = {} if (weight == 1).all() else {"sample_weight": weight}
-        if self.n_classes == 1:
+        if self.classes is None:
             score = get_scorer(self.name)(GivenPredictions(), outputs, target, **weights)
+        elif self.name in ("roc_auc", "roc_auc_ovr"):
+            score = mean_auc(outputs, target, weight)
         else:
             given = GivenProbabilities()
-            given.classes_ = np.arange(self.n_classes)
-            score = get_scorer(self.name)(given, outputs, target.astype(np.intp), **weights)
+            given.classes_, y = self.classes, self.classes[target.astype(np.intp)]
+            score = get_scorer(self.name)(given, outputs, y, **weights)
         return float(-score if self.name.startswith("neg_") else 1 - score)
 
 
@@ -114,7 +128,7 @@ class GivenPredictions(RegressorMixin, BaseEstimator):
 
 class GivenProbabilities(ClassifierMixin, BaseEstimator):
     def predict(self, outputs: NDArray[Any]) -> Any:
-        return outputs.argmax(axis=1)
+        return self.classes_[outputs.argmax(axis=1)]
 
     def predict_proba(self, outputs: NDArray[Any]) -> NDArray[Any]:
         return outputs

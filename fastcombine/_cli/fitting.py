@@ -65,7 +65,7 @@ def fit_files(
         model.set_params(classes=files.classes)
     stream = Sampling(files, CHOOSING_CELLS if method == "auto" else SHOWING_CELLS)
     data = model._open(stream, None, None, files.classes)
-    Metric.named(scoring, files.task, data.schema.n_classes)
+    Metric.named(scoring, files.task, data.schema.classes)
     if method != "auto":
         model._fit(data)
     if stream.kept is None:

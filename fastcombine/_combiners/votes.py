@@ -59,6 +59,9 @@ class VoteClassifier(Classifier, OnePass):
     def _scorer(self, probabilities: bool) -> Scorer:
         return Tally(self.weights_, SOFTMAX if self.weights == "log_odds" else NORMALISED)
 
+    def _unused(self) -> Any:
+        return self.weights_ == 0 if self.weights_.any() else None
+
 
 class NaiveBayesClassifier(Classifier, OnePass):
     """Treat the votes as independent given the class.

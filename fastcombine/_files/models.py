@@ -7,6 +7,7 @@ import math
 import os
 import zipfile
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -127,6 +128,8 @@ def encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
         arrays[key] = array
         return {"array": key}
     name = type(value).__name__
+    if isinstance(value, Iterator):  # splits that the fit has used up
+        return "spent iterator"
     if hasattr(value, "get_n_splits"):
         return {"splitter": name, "parameters": encode(splitter_parameters(value), arrays)}
     if type_named(name) is not type(value):

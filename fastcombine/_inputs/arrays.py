@@ -35,7 +35,11 @@ def as_source(value: Any) -> Any:
         return value if str(value.dtype) == "torch.bfloat16" else value.detach().numpy()
     if hasattr(value, "shape") and hasattr(value, "__getitem__"):
         return value
-    return np.asarray(value)
+    array = np.asarray(value)
+    if array.dtype.kind == "U":  # NumPy would make text of any numbers and NaN among the labels
+        objects = np.asarray(value, object)
+        return array if all(isinstance(item, str) for item in objects.flat) else objects
+    return array
 
 
 def slice_rows(source: Any, rows: slice) -> Any:

@@ -91,6 +91,13 @@ def class_order(source: Source, classes: Any) -> NDArray[Any]:
         if table.has_class_axis or table.holds_floats:
             return np.arange(width if table.has_class_axis else 2)
         return distinct_votes(source)
+    if (
+        table.has_class_axis
+        and table.is_numbered
+        and seen.dtype.kind in "iu"
+        and np.isin(seen, range(width)).all()
+    ):
+        return np.arange(width, dtype=seen.dtype)
     if table.has_class_axis and len(seen) != width and len(set(table.widths)) == 1:
         cure = f"{ASK_FOR_CLASSES}." if len(seen) < width else EXPECTED
         raise ValueError(f"P has {width} class columns, but y holds {len(seen)} labels. {cure}")

@@ -89,7 +89,15 @@ class Schema:
         if form == "flat":
             names, expected = self.names, self.n_cells
             unused = None if unused is None else unused.repeat(self.n_classes)
-        if names is None or table.names is None:
+        if table.names == names and len(table.widths) == expected:
+            return None
+        # Numbering counts as names where the other side has the same names in another order.
+        given, numbers = table.names, tuple(map(str, range(expected)))
+        if given is None and table.is_numbered and sorted(names or ()) == sorted(numbers):
+            given = numbers[: len(table.widths)]
+        if names is None and sorted(given or ()) == sorted(numbers):
+            names = numbers
+        if names is None or given is None or len(given) < len(table.widths):
             if len(table.widths) != expected:
                 lacking = range(len(table.widths), min(expected, len(table.widths) + 5))
                 titles = ", ".join(repr(names[at]) if names else str(at) for at in lacking)
@@ -100,15 +108,13 @@ class Schema:
                     + EXPECTED
                 )
             return None
-        if table.names == names:
-            return None
         place_of = {name: place for place, name in enumerate(names)}
         needed = [name for at, name in enumerate(names) if unused is None or not unused[at]]
-        missing = sorted(set(needed) - set(table.names), key=place_of.__getitem__)
-        unknown = [name for name in table.names if name not in place_of]
+        missing = sorted(set(needed) - set(given), key=place_of.__getitem__)
+        unknown = [name for name in given if name not in place_of]
         if missing or unknown:
             raise MemberMismatchError(missing, unknown)
-        return np.array([place_of[name] for name in table.names])
+        return np.array([place_of[name] for name in given])
 
     def _match_classes(self, table: Table, at: int) -> list[int]:
         """The class index of each column of one of the table's members."""
@@ -145,6 +151,8 @@ class Schema:
             members = schema.names or schema.n_members
             return {"input forms": schema.form, "members": members, "classes": classes}
 
+        if self.names != other.names and sorted(self.names or ()) == sorted(other.names or ()):
+            raise ValueError("Cannot merge: give both the members in the same order at fit.")
         for subject, theirs in facts(other).items():
             if (ours := facts(self)[subject]) != theirs:
                 raise ValueError(f"Cannot merge: the {subject} differ ({ours} and {theirs}).")

@@ -28,6 +28,7 @@ class Table:
     has_class_axis: bool
     names: tuple[str, ...] | None = None
     class_names: tuple[list[Any] | None, ...] | None = None  # for each member, if any has them
+    is_numbered: bool = False  # whether it came from data frames, whose numbering may be names
 
     @property
     def holds_floats(self) -> bool:
@@ -59,7 +60,7 @@ def as_table(P: Any) -> Table:
         if getattr(P.columns, "nlevels", 1) == 2:
             return from_mapping({name: P[name] for name in P.columns.unique(0)})
         names, sources = frame_names(P), frame_sources(P)
-        return assemble(sources, (1,) * P.shape[1], False, names, None)
+        return assemble(sources, (1,) * P.shape[1], False, names, None, names is None)
     if isinstance(P, list | tuple) and any(getattr(item, "shape", ()) for item in P[:1]):
         raise ValueError(f"A list of arrays could hold either rows or members. {EXPECTED}")
     return from_array(as_source(P))
@@ -101,8 +102,11 @@ def from_mapping(members: Mapping[Any, Any]) -> Table:
             list(member.columns) if hasattr(member, "iloc") and is_frame(member) else names
             for names, member in pairs
         ]
+    is_numbered = all(map(is_frame, members.values()))
     named = tuple(class_names) if any(class_names) else None
-    return assemble(sources, tuple(widths), max(widths, default=1) > 1, list(members), named)
+    return assemble(
+        sources, tuple(widths), max(widths, default=1) > 1, list(members), named, is_numbered
+    )
 
 
 def is_reordered(index: Any, other: Any) -> bool:
@@ -115,6 +119,7 @@ def assemble(
     has_class_axis: bool,
     names: list[Any] | None,
     class_names: tuple[list[Any] | None, ...] | None,
+    is_numbered: bool,
 ) -> Table:
     if not sources:
         raise ValueError("P has no members.")
@@ -122,11 +127,24 @@ def assemble(
     if texts and len(set(texts)) < len(texts):
         raise ValueError(f"Two members are named {Counter(texts).most_common(1)[0][0]!r}.")
     dtypes = [checked_dtype(source) for source in sources]
-    return Table(sources, dtypes, sources[0].shape[0], widths, has_class_axis, texts, class_names)
+    return Table(
+        sources,
+        dtypes,
+        sources[0].shape[0],
+        widths,
+        has_class_axis,
+        texts,
+        class_names,
+        is_numbered,
+    )
 
 
 def checked_dtype(source: Any) -> np.dtype[Any]:
     dtype = dtype_of(source)
+    if dtype.kind == "O" and isinstance(source, np.ndarray):
+        head = source[:256].ravel()[:4096].tolist()
+        if any(isinstance(value, float) and value % 1 > 0 for value in head):
+            return np.dtype(np.float64)
     if dtype.kind == "c":
         raise ValueError("Complex data not supported: P must hold real numbers or labels.")
     if dtype.kind not in "fiubOSTU":

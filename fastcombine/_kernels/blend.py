@@ -1,7 +1,7 @@
 """The weighted sum of the members' outputs, with one set of weights for each class."""
 
 from .blend_in_place import blend_in_place, dot_in_place
-from .language import LANES, Reals, Reals2, kernel, splat, total, where
+from .language import LANES, Reals, Reals2, Vec, kernel, splat, total, where
 from .output import Output, emit
 from .tile import GAPS, REFUSED, Rows, count_groups, load_tile, tile_rows
 
@@ -83,13 +83,34 @@ def blend_profiles(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> N
 
 
 def renormalise(rows: Rows, out: Output, group: int, weights: Reals2) -> bool:
-    """Rescale to the weight of the members that are present; false if a row has none."""
+    """Rescale to the weight of the members that are present; false if a row has none.
+
+    A class whose own members are all missing takes the weights summed over the classes.
+    """
     zero = splat(0)
-    any_mass = zero
     for label in range(rows.n_classes):
         mass = zero
         for member in range(rows.n_members):
             mass += rows.present[group, member] * weights[label, member]
-        out.scores[group, label] = where(mass > zero, out.scores[group, label] / mass, zero)
-        any_mass += mass
-    return total(where(any_mass > zero, zero, splat(1))) == 0
+        support = out.scores[group, label]
+        if total(where(mass > zero, zero, splat(1))) > 0:
+            borrowed, borrowed_mass = blend_with_any(rows, group, label, weights)
+            support, mass = (
+                where(mass > zero, support, borrowed),
+                where(mass > zero, mass, borrowed_mass),
+            )
+            if total(where(mass > zero, zero, splat(1))) > 0:
+                return False
+        out.scores[group, label] = support / mass
+    return True
+
+
+def blend_with_any(rows: Rows, group: int, label: int, weights: Reals2) -> tuple[Vec, Vec]:
+    support, mass = splat(0), splat(0)
+    for member in range(rows.n_members):
+        weight = 0.0
+        for other in range(rows.n_classes):
+            weight += weights[other, member]
+        support += rows.tile[group, member * rows.n_classes + label] * splat(weight)
+        mass += rows.present[group, member] * splat(weight)
+    return support, mass

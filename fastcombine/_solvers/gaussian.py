@@ -16,10 +16,10 @@ def variances_of(covariances: Floats) -> Floats:
 
 def regularise(classes: Moments, pooling: float, shrinkage: float) -> Floats:
     """Covariances as (class, D, D), or (class, 1, D) for diagonals; just one if all are equal."""
-    freedom = np.maximum(classes.count - 1, 0)
-    if not freedom.any():  # every class has one row, or the weights are not counts
-        freedom = classes.count
-    pooled = classes.scatter.sum(axis=0, keepdims=True) / freedom.sum()
+    # k - 1, except that weights which are not counts may leave a varied class with k < 2.
+    is_varied = variances_of(classes.scatter).any(axis=1)
+    freedom = np.maximum(classes.count - 1, classes.count / 2 * is_varied)
+    pooled = divide(classes.scatter.sum(axis=0, keepdims=True), freedom.sum())
     mixed = pooled
     if pooling < 1:
         own = divide(classes.scatter, freedom[:, None, None])

@@ -107,3 +107,13 @@ def test_auto_keeps_the_mean_unless_something_is_really_better():
     model = fc.AutoRegressor().fit(P + 3, y, groups=np.arange(3000) % 11)
     assert isinstance(model.best_, fc.RidgeStackRegressor)
     assert model.best_.n_rows_seen_ == 3000
+
+
+def test_auc_on_folds_that_lack_a_class_and_f1_on_the_true_labels():
+    assert 0 < fc.compare(*profiles(60, 3, 10), scoring="roc_auc")["mean"] < 0.3
+    P, y = profiles(n_classes=2)
+    cv = selection.KFold(3)
+    scores = selection.cross_val_score(fc.RuleClassifier(), P, y + 1, cv=cv, scoring="f1")
+    assert fc.compare(P, y + 1, cv, scoring="f1")["mean"] == pytest.approx(1 - scores.mean())
+    with pytest.raises(ValueError, match="own classes"):
+        fc.compare(P, y, combiners={"mean": fc.RuleClassifier(classes=[1, 0])})

@@ -224,3 +224,19 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 
     peak(400)
     assert peak(60_000) < 1.1 * peak(20_000) < 100e6
+
+
+def test_columns_named_by_numbers_are_matched_by_name():
+    P, y = numbers()
+    frame = pd.DataFrame(P)
+    expected = fc.MinVarianceRegressor().fit(P, y).predict(P)
+    for first, second in (frame, frame[[3, 2, 1, 0]]), (frame[[3, 2, 1, 0]], frame):
+        assert_close(fc.MinVarianceRegressor().fit(first, y).predict(second), expected)
+    members = {at: pd.DataFrame(P3[:, at]) for at in range(4)}
+    assert fit(members, Y3 % 2).classes_.tolist() == [0, 1, 2]
+
+
+def test_missing_values_in_plain_lists():
+    assert fc.combine([["a", np.nan, np.nan]], "vote", nan_policy="omit").tolist() == ["a"]
+    model = fit([[0.2, None], [0.3, 0.4], [0.9, 0.8]], [0, 0, 1], nan_policy="omit")
+    assert model.predict([[0.9, 0.8]]).tolist() == [1]

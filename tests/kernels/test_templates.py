@@ -167,3 +167,11 @@ def test_against_oracles_on_real_pools():
         assert_close(
             gaussian.supports(test)[:, 0], density.logpdf(test) + np.log(gaussian.priors_[0])
         )
+
+
+@pytest.mark.parametrize("total", [1, 3, 3.01])
+def test_row_weights_that_are_not_counts(total):
+    P, y = profiles(600)
+    model = fc.GaussianTemplateClassifier(pooling=0.5)
+    weights = total / 3 / np.bincount(y)[y]
+    assert model.fit(P, y, weights).score(P, y) > model.fit(P, y).score(P, y) - 0.02

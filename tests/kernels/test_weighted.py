@@ -192,3 +192,38 @@ def test_log_pool_against_a_general_optimiser(n_rows, dtype):
     assert_close(
         model.set_params(nan_policy="omit").predict_proba(P), model.predict_proba(filled), dtype
     )
+
+
+def test_a_class_whose_members_are_missing_borrows_weights():
+    P, y = profiles(n_members=2)
+    P[:, 0, 0] = y == 0
+    model = fc.MinVarianceClassifier(nan_policy="omit").fit(P, y)
+    assert model.weights_[0].tolist() == [1, 0]
+    assert_close(model.predict_proba([[[np.nan] * 3, [0.98, 0.01, 0.01]]]), [[0.98, 0.01, 0.01]])
+
+
+@pytest.mark.parametrize("shape", [(33, 17), (7, 3, 8), (301, 4, 19)])
+def test_long_rows_are_blended_in_place(shape, dtype):
+    P, y = (numbers if len(shape) == 2 else profiles)(*shape, dtype=dtype)
+    if P.ndim == 2:
+        model = fc.RidgeStackRegressor(1).fit(P, y)
+        assert_close(model.predict(P), P @ model.coef_ + model.intercept_, dtype)
+    else:
+        model = fc.MinVarianceClassifier(center=True, classes=range(shape[2])).fit(P, y)
+        expected = as_probabilities((P * model.weights_.T).sum(1) + model.intercept_)
+        assert_close(model.predict_proba(P), expected, dtype)
+    assert_close(fc.combine(P), P.mean(1), dtype)
+    P[-1, -1] = np.nan
+    assert_close(fc.combine(P, nan_policy="omit"), np.nanmean(P, 1), dtype)
+    with pytest.raises(ValueError, match=f"row {shape[0] - 1}, member {shape[1] - 1}"):
+        fc.combine(P)
+
+
+def test_a_repeated_small_call_reads_the_new_rows_and_returns_a_new_array():
+    P, y = profiles()
+    model = fc.MinVarianceClassifier().fit(P, y + 5)
+    results = [model.predict_proba(P[row : row + 1].copy()) for row in range(20)]
+    assert_close(np.vstack(results), model.predict_proba(P)[:20])
+    assert [model.predict(P[row : row + 1])[0] for row in range(20)] == list(model.predict(P)[:20])
+    with pytest.raises(ValueError, match="row 0, member 0"):
+        model.predict_proba(P[:1] * np.nan)
