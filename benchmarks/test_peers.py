@@ -8,7 +8,7 @@ from .inputs import ensemble
 from .timing import best_time, read_once
 from .workloads import WORKLOADS
 
-ROUNDS = 3  # of everything in turn, so that a slow spell of the machine touches all alike
+ROUNDS = 2  # of everything in turn, so that a slow spell of the machine touches all alike
 SLOW_SECONDS = 1.5
 
 

@@ -20,6 +20,7 @@ from .candidates import default_candidates
 from .metrics import Metric
 from .splits import Splits, make_splits
 
+ROUNDING = 1e-6
 MAX_EXCESS = 0.01  # however noisy the folds, simplicity is not worth more loss than this share
 
 
@@ -191,7 +192,7 @@ def cross_validate(
 def choose(losses: Floats, best: int) -> int:
     """The first combiner whose excess over the best is within its own standard error."""
     excess = losses - losses[best]
-    noise = np.nan_to_num(standard_error(excess))
+    noise = np.fmax(standard_error(excess), ROUNDING * abs(losses[best].mean()))
     return int(
         np.argmax(excess.mean(axis=1) <= np.minimum(noise, MAX_EXCESS * abs(losses[best].mean())))
     )

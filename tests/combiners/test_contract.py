@@ -164,9 +164,9 @@ def test_only_the_last_good_fit_counts(model):
     model.fit(*data_for(model, n_members=5, seed=1)).fit(P, y)
     broken = P.copy()
     broken[-1, 2] = np.nan
-    for method in {"fit", "partial_fit"} & set(dir(model)):
+    for method in model.fit, getattr(model, "partial_fit", model.fit):
         with pytest.raises(ValueError, match="row 299, member 2"):
-            getattr(model, method)(broken, y)
+            method(broken, y)
     assert (outputs(model, P) == expected).all()
 
 
