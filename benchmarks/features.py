@@ -198,8 +198,6 @@ def gaussian_fit(given, P, y):
 def kmeans(n_clusters, given, P, y):
     from sklearn.cluster import KMeans
 
-    if P.ndim == 3:  # profiles fall into clusters, as most rows that people cluster do
-        given = P = peers.flat(P)
     start = P[:n_clusters]
     peer = KMeans(n_clusters, init=start, max_iter=10, tol=0)
     return partial(fc.kmeans, given, n_clusters, start, max_iter=10, tol=0), partial(peer.fit, P)

@@ -81,7 +81,6 @@ WORKLOADS = dict(
         on_rows("euclidean predict", (100_000, 10, 100), "BLAS and argmax", 1),
         on_rows("kmeans k=8", (M, 16), "scikit-learn", 2),
         on_rows("kmeans k=32", (M, 100), "scikit-learn", 2),
-        on_rows("kmeans k=32", CUBE, "scikit-learn", 2),
         on_rows("rule cluster", (M, 16), "sort and cumsum", 15),
         on_rows("diversity", CUBE, "argmax, Gram, covariance", 6),
         *(

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._combiners.base import Combiner, OnePass
+from .._combiners.base import Combiner
+from .._combiners.one_pass import OnePass
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, Scorer, omits, open_source
 from .._inputs.infer import infer_schema, infer_task

@@ -14,7 +14,9 @@ from .._solvers.hierarchy import Hierarchy
 from .._solvers.validation import N_FOLDS, second_moment
 from .._summaries.errors import ErrorMoments
 from .._summaries.moments import Moments
-from .base import Classifier, Fitted, OnePass, Regressor, Weighted
+from .base import Classifier, Fitted, Regressor
+from .one_pass import OnePass
+from .weighted import Weighted
 
 
 class ClusterBase(OnePass, Weighted):

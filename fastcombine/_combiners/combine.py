@@ -68,29 +68,16 @@ def combine(
     def plan() -> Job:
         return plan_rule(P, rule, weights, n_clusters, trim, nan_policy, classes)
 
-    depends_on_values = rule == "vote" and getattr(P, "ndim", None) != 3  # for its classes
-    is_plain = (
-        type(rule) is type(nan_policy) is str and type(n_clusters) is int and type(trim) is float
-    )
-    if (
-        is_plain
-        and classes is None
-        and not progress
-        and rule != "rank_mean"
-        and not depends_on_values
-        and not hasattr(weights, "keys")
-    ):
-        given = None if weights is None else np.asarray(weights, np.float64)
-        settings = (
-            rule,
-            n_clusters,
-            trim,
-            nan_policy,
-            None if given is None else (given.shape, given.tobytes()),
-        )
-        return SHORTCUTS.score(P, settings, plan)
-    with track(progress, rule):
-        return mean_ranks(plan()) if rule == "rank_mean" else plan().run()
+    if rule == "rank_mean":
+        with track(progress, rule):
+            return mean_ranks(plan())
+    # The classes of hard votes depend on the values, so a call on them cannot be repeated.
+    is_hard_vote = rule == "vote" and getattr(P, "ndim", None) != 3
+    if progress or is_hard_vote or classes is not None or hasattr(weights, "keys"):
+        with track(progress, rule):
+            return plan().run()
+    exact_weights = None if weights is None else np.asarray(weights).tolist()
+    return SHORTCUTS.score(P, repr((rule, exact_weights, n_clusters, trim, nan_policy)), plan)
 
 
 def plan_rule(

@@ -14,7 +14,9 @@ from .._summaries.base import Floats, add_up, require_rows
 from .._summaries.errors import ErrorMoments
 from .._summaries.losses import candidate_losses, true_class_supports
 from .._summaries.moments import Moments
-from .base import Classifier, Fitted, OnePass, Regressor, Weighted
+from .base import Classifier, Fitted, Regressor
+from .one_pass import OnePass
+from .weighted import Weighted
 
 # Up to this many, the true class's supports are kept between passes.
 KEPT_SUPPORTS = 2**24

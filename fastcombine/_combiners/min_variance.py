@@ -11,7 +11,9 @@ from .._solvers.simplex import check_penalty
 from .._solvers.validation import N_FOLDS
 from .._summaries.errors import ErrorMoments
 from .._summaries.moments import Moments
-from .base import Classifier, Fitted, OnePass, Regressor, Weighted
+from .base import Classifier, Fitted, Regressor
+from .one_pass import OnePass
+from .weighted import Weighted
 
 
 class MinVarianceBase(OnePass, Weighted):

@@ -15,7 +15,8 @@ from .._solvers.validation import N_FOLDS
 from .._summaries.base import Floats
 from .._summaries.errors import ErrorMoments
 from .._summaries.moments import Moments
-from .base import Classifier, Fitted, OnePass, Regressor
+from .base import Classifier, Fitted, Regressor
+from .one_pass import OnePass
 
 
 class RidgeStackBase(OnePass):

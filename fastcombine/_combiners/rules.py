@@ -10,7 +10,8 @@ from .._inputs.schema import Schema
 from .._scoring.output import NORMALISED, RAW
 from .._scoring.rules import ROW_RULES, rule_scorer
 from .._summaries.errors import ErrorMoments
-from .base import Classifier, Fitted, OnePass, Regressor
+from .base import Classifier, Fitted, Regressor
+from .one_pass import OnePass
 
 NUMBER_RULES = ("mean", "median", "trimmed_mean", "min", "max", "cluster")
 

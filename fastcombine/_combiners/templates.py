@@ -14,7 +14,8 @@ from .._solvers.gaussian import linear_discriminants, regularise, whiten
 from .._solvers.temperature import fit_temperature
 from .._summaries.base import Floats
 from .._summaries.classes import ClassMoments, ClassSummary
-from .base import Classifier, Fitted, OnePass
+from .base import Classifier, Fitted
+from .one_pass import OnePass
 
 
 class TemplateBase(Classifier, OnePass):

@@ -11,7 +11,8 @@ from .._scoring.output import NORMALISED, SOFTMAX
 from .._scoring.votes import Behaviours, Evidence, Tally
 from .._summaries.base import Floats
 from .._summaries.votes import CountPatterns, CountVotes, PatternCounts, VoteCounts
-from .base import Classifier, Fitted, OnePass
+from .base import Classifier, Fitted
+from .one_pass import OnePass
 
 
 class VoteClassifier(Classifier, OnePass):

@@ -27,18 +27,28 @@ def blend_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out: O
     then a row that is 1 for the classes that only the last vector covers.
     """
     peak, stop = splat(PROBABILITY_LIMIT), start + count
-    is_normalised = out.mode == NORMALISED
+    # Rows of up to two vectors are normalised while they are still in registers.
+    is_early = out.mode == NORMALISED and rows.n_classes <= 2 * LANES
+    is_late = out.mode == NORMALISED and rows.n_classes > 2 * LANES
     for row in range(start, stop + LAG, 2):
         if row < stop:
-            peak = blend_two_rows(rows, row, min(row + 1, stop - 1), by_member, out.values, peak)
-        for behind in range(max(row - LAG, start), min(row - LAG + 2, stop) * is_normalised):
+            peak = blend_two_rows(
+                rows, row, min(row + 1, stop - 1), by_member, out.values, is_early, peak
+            )
+        for behind in range(max(row - LAG, start), min(row - LAG + 2, stop) * is_late):
             if not normalise_row(out.values, behind, by_member):
                 return False
     return is_at(peak, splat(PROBABILITY_LIMIT))
 
 
 def blend_two_rows(
-    rows: Rows, upper: int, lower: int, by_member: Reals2, values: Reals2, peak: Vec
+    rows: Rows,
+    upper: int,
+    lower: int,
+    by_member: Reals2,
+    values: Reals2,
+    normalise: bool,
+    peak: Vec,
 ) -> Vec:
     """Two vectors of two rows at a time. A row's last vector overlaps the one before it."""
     n_members, n_classes, narrow = rows.n_members, rows.n_classes, rows.runs[0, NARROW]
@@ -61,10 +71,22 @@ def blend_two_rows(
             a, b, c, d = a + p * on_left, b + q * on_right, c + r * on_left, d + s * on_right
             peak = highest_bits(peak, highest_bits(highest_bits(p, q), highest_bits(r, s)))
             at += n_classes * size
-        store(values, (upper, left), maximum(a, zero))
-        store(values, (upper, right), maximum(b, zero))
-        store(values, (lower, left), maximum(c, zero))
-        store(values, (lower, right), maximum(d, zero))
+        a, b, c, d = maximum(a, zero), maximum(b, zero), maximum(c, zero), maximum(d, zero)
+        if normalise:
+            on_left, on_right = (
+                splat(1.0 if right > 0 else 0.0),
+                load(by_member, (n_members + 1, right)),
+            )
+            p, r = (
+                splat(total(a * on_left + b * on_right)),
+                splat(total(c * on_left + d * on_right)),
+            )
+            a, b, c, d = a / p, b / p, c / r, d / r
+            peak = highest_bits(peak, highest_bits(a, c))  # a row of zeros is now NaN
+        store(values, (upper, left), a)
+        store(values, (upper, right), b)
+        store(values, (lower, left), c)
+        store(values, (lower, right), d)
     return peak
 
 

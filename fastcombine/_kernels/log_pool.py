@@ -90,7 +90,7 @@ def log_pool_loss(
     tile_sums: Vecs,
     sums: Doubles,
 ) -> int:
-    """`sums` is the gradient, then the loss."""
+    """`sums` is the gradient, the second derivative in each intercept, and the loss."""
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:
@@ -117,9 +117,11 @@ def take_residuals(rows: Rows, truth: Truth, group: int, scores: Vecs2, sums: Ve
         scores[0, label] = exponential(scores[0, label] - best)
         mass += scores[0, label]
     sums[sums.shape[0] - 1] += (logarithm(mass) - own) * weight
-    scale = weight / mass
+    per_mass, curvatures = splat(1) / mass, 2 * rows.n_members + 1 + rows.n_classes
     for label in range(rows.n_classes):
-        scores[0, label] = scores[0, label] * scale - where(target == splat(label), weight, zero)
+        share = scores[0, label] * per_mass
+        sums[curvatures + label] += share * (1.0 - share) * weight
+        scores[0, label] = share * weight - where(target == splat(label), weight, zero)
 
 
 def add_gradient(rows: Rows, group: int, logs: Vecs, residuals: Vecs2, sums: Vecs) -> None:

@@ -58,6 +58,11 @@ def extremes(
                     cell = member * n_classes + label
                     a, b = maximum(a, tile[group, cell]), maximum(b, tile[group + 1, cell])
             scores[group, label], scores[group + 1, label] = a, b
+    # The cells of a member without weight are never loaded again, and must stay finite.
+    for member in range(rows.n_members):
+        for group in range(n_groups if weights[member] == 0 else 0):
+            for cell in range(member * n_classes, (member + 1) * n_classes):
+                tile[group, cell] = splat(0)
 
 
 def sum_logarithms(

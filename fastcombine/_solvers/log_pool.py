@@ -16,6 +16,7 @@ from .simplex import warn_unconverged
 # range than their logarithms, and the last two kinds are few and well determined.
 LOG_PENALTY, LINEAR_PENALTY, CONSENSUS_PENALTY, INTERCEPT_PENALTY = 1, 1 / 10, 1 / 50, 1 / 1000
 MAX_STEPS = 200
+REFRESH = 12
 
 
 class Objective:
@@ -34,17 +35,18 @@ class Objective:
         parameters: Floats,
         is_exact: bool,
     ) -> tuple[Floats, int]:
-        """BFGS from a given Hessian. An exact one is taken afresh after each long step."""
+        """BFGS from a given Hessian, which is taken afresh after a long step or many short ones."""
 
-        def evaluate(point: Floats) -> tuple[float, Floats]:
+        def evaluate(point: Floats) -> tuple[float, Floats, Floats]:
             sums, pull = loss(point), self.stiffness * (point - self.prior)
-            return sums[-1] + pull @ (point - self.prior) / 2, sums[:-1] + pull
+            value = sums[-1] + pull @ (point - self.prior) / 2
+            return value, sums[: len(point)] + pull, sums[len(point) : -1]
 
-        value, gradient = evaluate(parameters)
+        value, gradient, bends = evaluate(parameters)
         hessian = None
         for n_steps in range(MAX_STEPS):
             if hessian is None:
-                hessian = curvature(parameters)
+                hessian = with_intercept_curvature(curvature(parameters), bends)
                 hessian[np.diag_indices_from(hessian)] *= 1 + 1e-6
                 hessian[np.diag_indices_from(hessian)] += self.stiffness + 1e-9
             step = -np.linalg.solve(hessian, gradient)
@@ -53,12 +55,12 @@ class Objective:
                 return parameters + step, n_steps
             step /= max(1, np.abs(step).max() / 10)
             for _ in range(30):
-                new_value, new_gradient = evaluate(parameters + step)
+                new_value, new_gradient, bends = evaluate(parameters + step)
                 if new_value <= value * (1 + 1e-6) + 1e-4 * gradient @ step:  # allow for float32
                     break
                 step /= 3
             change, bent = new_gradient - gradient, hessian @ step
-            if is_exact and gain > 0.02 * value:
+            if gain > (0.02 if is_exact else 0.001) * value or n_steps % REFRESH == REFRESH - 1:
                 hessian = None
             elif change @ step > 0:
                 hessian += np.outer(change, change / (change @ step)) - np.outer(
@@ -67,6 +69,18 @@ class Objective:
             parameters, value, gradient = parameters + step, new_value, new_gradient
         warn_unconverged(f"The log pool had not converged after {MAX_STEPS} steps; raise alpha.")
         return parameters, MAX_STEPS
+
+
+def with_intercept_curvature(hessian: Floats, bends: Floats) -> Floats:
+    """A sample holds few rows of each class, so rescale the intercepts to their true curvature."""
+    scales = np.ones(len(hessian))
+    scales[-len(bends) :] = np.sqrt((bends + 1e-9) / (np.diag(hessian)[-len(bends) :] + 1e-9))
+    # Raising all intercepts alike changes nothing. Rescaling tilts that flat direction, which
+    # would invite long false steps, so it is stiffened.
+    flat = np.zeros(len(hessian))
+    flat[-len(bends) :] = 1 / scales[-len(bends) :]
+    stiffening = np.outer(flat, flat) * (bends.mean() / (flat @ flat))
+    return np.asarray(hessian * scales * scales[:, None] + stiffening)
 
 
 class Curvature:

@@ -56,7 +56,7 @@ def true_class_supports(block: Block) -> list[Block]:
 
 
 def log_pool_loss(parameters: Floats, block: Block) -> Floats:
-    """The gradient of the summed log loss, followed by that loss."""
+    """The summed log loss's gradient, its second derivative in each intercept, and the loss."""
     schema, tile_rows = block.schema, block.tile_rows()
     waves = launch(
         log_pool.log_pool_loss,
@@ -68,8 +68,8 @@ def log_pool_loss(parameters: Floats, block: Block) -> Floats:
         parameters.astype(block.precision),
         Scratch(schema.n_cells + schema.n_classes),
         Scratch(1, schema.n_classes),
-        Scratch(len(parameters) + 1),
-        Partial(len(parameters) + 1),
+        Scratch(len(parameters) + schema.n_classes + 1),
+        Partial(len(parameters) + schema.n_classes + 1),
         granule=tile_rows,
     )
     return sum_spans(waves)[0]

@@ -72,7 +72,7 @@ def test_missing_members_are_left_out_row_by_row(rule, dtype):
 
 @pytest.mark.parametrize("rule", sorted({*ON_PROFILES, "cluster", "rank_mean"} - {"trimmed_mean"}))
 def test_a_weight_counts_as_that_many_members(rule):
-    P, weights = profiles(50, 5, 4)[0], [2, 0, 1, 4, 1]
+    P, weights = profiles(700, 5, 4)[0], [2, 0, 1, 4, 1]
     expected = fc.combine(P.repeat(weights, axis=1), rule)
     P[:, 1] = np.nan
     assert_close(fc.combine(P, rule, weights), expected)

@@ -202,7 +202,7 @@ def test_a_class_whose_members_are_missing_borrows_weights():
     assert_close(model.predict_proba([[[np.nan] * 3, [0.98, 0.01, 0.01]]]), [[0.98, 0.01, 0.01]])
 
 
-@pytest.mark.parametrize("shape", [(33, 17), (7, 3, 8), (301, 4, 19)])
+@pytest.mark.parametrize("shape", [(33, 17), (7, 3, 8), (9, 2, 5), (50, 3, 11), (301, 4, 19)])
 def test_long_rows_are_blended_in_place(shape, dtype):
     P, y = (numbers if len(shape) == 2 else profiles)(*shape, dtype=dtype)
     if P.ndim == 2:
@@ -212,6 +212,9 @@ def test_long_rows_are_blended_in_place(shape, dtype):
         model = fc.MinVarianceClassifier(center=True, classes=range(shape[2])).fit(P, y)
         expected = as_probabilities((P * model.weights_.T).sum(1) + model.intercept_)
         assert_close(model.predict_proba(P), expected, dtype)
+        assert_close(
+            model.set_params(center=False).fit(P, y).predict_proba(0 * P), 1 / shape[2], dtype
+        )
     assert_close(fc.combine(P), P.mean(1), dtype)
     P[-1, -1] = np.nan
     assert_close(fc.combine(P, nan_policy="omit"), np.nanmean(P, 1), dtype)
@@ -227,3 +230,8 @@ def test_a_repeated_small_call_reads_the_new_rows_and_returns_a_new_array():
     assert [model.predict(P[row : row + 1])[0] for row in range(20)] == list(model.predict(P)[:20])
     with pytest.raises(ValueError, match="row 0, member 0"):
         model.predict_proba(P[:1] * np.nan)
+
+
+def test_log_pool_converges_where_its_sample_has_a_row_or_two_of_each_class():
+    P, y = profiles(6000, 2, 600, "float32")
+    assert fc.LogPoolClassifier().fit(P, y).n_iter_ < 40
