@@ -1,4 +1,8 @@
-"""What all summaries have in common."""
+"""What all summaries have in common.
+
+A summary is immutable and has a `total_weight`. Adding two gives the summary of the first one's
+rows followed by the second's.
+"""
 
 import functools
 import operator
@@ -14,14 +18,6 @@ from .._inputs.schema import Schema
 Floats = NDArray[np.float64]
 
 MAX_SUMMARY_BYTES = 4 * 2**30
-
-
-class Summary(Protocol):
-    """Immutable. Adding two gives the summary of the first one's rows followed by the second's."""
-
-    @property
-    def total_weight(self) -> float: ...
-    def __add__(self, other: Any) -> Any: ...
 
 
 class Summariser(Protocol):
