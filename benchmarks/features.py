@@ -12,6 +12,7 @@ import numpy as np
 import fastcombine as fc
 
 from . import peers
+from .inputs import several_outputs
 
 TRAINING_ROWS = 20_000
 FEATURES = {}
@@ -88,6 +89,46 @@ def blend(given, P, y):
     return partial(model.predict_proba, given), lambda: peers.normalised(
         np.einsum("nlc,lc->nc", P, weights)
     )
+
+
+@feature
+def multi_output_fit(given, P, y):
+    targets = several_outputs(P, "regression")
+    return partial(fc.MinVarianceRegressor().fit, given, targets), partial(
+        peers.min_variance, P, targets
+    )
+
+
+def blend_outputs(task, given, P, y):
+    kind = fc.MinVarianceRegressor if task == "regression" else fc.MinVarianceClassifier
+    model = trained(kind(penalty="gini", nu=1.0), P, several_outputs(P, task))
+    weights = model.weights_.T.astype(P.dtype, order="C")
+    score = model.predict if task == "regression" else model.predict_proba
+    return partial(score, given), partial(np.einsum, "nlk,lk->nk", P, weights)
+
+
+@feature
+def blend_from_logits(given, P, y):
+    from scipy.special import softmax
+
+    logits = np.log(P)
+    model = trained(fc.MinVarianceClassifier(penalty="gini", nu=1.0, inputs="logits"), logits, y)
+    weights = model.weights_.T.astype(P.dtype, order="C")
+    return partial(model.predict_proba, logits), lambda: peers.normalised(
+        np.einsum("nlc,lc->nc", softmax(logits, axis=2), weights)
+    )
+
+
+@feature
+def mean_of_float16_logits(given, P, y):
+    from scipy.special import softmax
+
+    logits, even = np.log(P).astype(np.float16), np.full(P.shape[1], 1 / P.shape[1], np.float32)
+
+    def peer(part):
+        return np.einsum("nlc,l->nc", softmax(part.astype(np.float32), axis=2), even)
+
+    return partial(fc.combine, logits, inputs="logits"), partial(peers.in_chunks(peer), logits)
 
 
 @feature
@@ -257,5 +298,7 @@ FEATURES |= {f"{name} predict": partial(template_predict, name) for name in SIMI
 FEATURES |= {
     f"gaussian {name} predict": partial(gaussian_predict, name) for name in ("members", "full")
 }
+FEATURES["multi output blend"] = partial(blend_outputs, "regression")
+FEATURES["multilabel blend"] = partial(blend_outputs, "multilabel")
 FEATURES |= {f"kmeans k={count}": partial(kmeans, count) for count in (8, 32)}
 FEATURES |= {f"rule {name}": partial(rule, name) for name in peers.RULES}

@@ -31,6 +31,13 @@ def ensemble(n_rows, n_members, n_classes=None, dtype="float32"):
     return P, y if tail else y.astype(np.promote_types(dtype, "float32"))
 
 
+def several_outputs(P, task):
+    """A truth that makes an ensemble's class columns several numbers, or several labels."""
+    noise = np.random.default_rng(1).standard_normal((len(P), P.shape[2]), "float32")
+    numbers = P[:, 0] + P[:, -1] + 0.2 * noise
+    return numbers if task == "regression" else (numbers > 0.5).astype(np.int8)
+
+
 def factor_covariances(size, is_dense, count=None):
     """A factor model whose best weights are mostly non-zero, or mostly zero."""
     rng = np.random.default_rng(0)

@@ -45,7 +45,8 @@ def error_sums(P, y):
             errors = np.subtract(truth[:, None], part, dtype=np.float64).T
         else:
             errors = np.empty(part.shape[::-1])
-            np.subtract(one_hot(truth, P.shape[2]).T[:, None], part.T, out=errors)
+            goals = truth if y.ndim == 2 else one_hot(truth, P.shape[2])
+            np.subtract(goals.T[:, None], part.T, out=errors)
         gram = gram + errors @ errors.swapaxes(-1, -2)
         total = total + errors @ np.ones(len(part))
     return gram, total

@@ -56,6 +56,11 @@ WORKLOADS = dict(
         on_rows("covariance", (M, 100), "chunked BLAS", 2.5),
         on_rows("covariance", CUBE, "chunked batched matmul", 5),
         on_rows("blend", CUBE, "einsum, then normalise", 5),
+        on_rows("multi output fit", (M, 10, 8), "chunked batched matmul, then nnls", 5),
+        on_rows("multi output blend", (M, 10, 8), "einsum", 4),
+        on_rows("multilabel blend", (M, 10, 8), "einsum", 4),
+        on_rows("blend from logits", CUBE, "SciPy's softmax, then einsum", 10),
+        on_rows("mean of float16 logits", (50_000, 8, 1000), "the same, in float32 chunks", 5),
         *(
             solver(size, dense, nu)
             for nu in (0, 0.01)

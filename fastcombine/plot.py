@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ._solvers.clustering import correlation_of, membership, squared_distances, tree_of
+from ._estimators.base import model_of
+from ._methods.clusters import correlation_of, membership, squared_distances, tree_of
+from ._solvers.validation import in_like_units
 
 try:
     from matplotlib.axes import Axes
@@ -19,21 +21,27 @@ MAX_LEGEND = 10
 
 
 def weights(model: Any, ax: Axes | None = None) -> Axes:
-    """Draw a fitted model's weights as bars, with a dot for each class if they differ by class."""
+    """Draw a fitted model's weights as bars, with a dot for each output that has its own."""
     values = np.atleast_2d(_fitted(model, "weights_", "a fitted model that has weights"))
     ax, places = _axes(ax), np.arange(values.shape[1])
-    ax.barh(places, values.mean(axis=0), label="mean over the classes")
+    noun = model_of(model).schema.problem.output_noun
+    ax.barh(places, values.mean(axis=0), label="mean")
     if len(values) > 1:
-        ax.plot(values.ravel(), np.tile(places, len(values)), ".", color="C1", label="one class")
+        ax.plot(values.ravel(), np.tile(places, len(values)), ".", color="C1", label=f"one {noun}")
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
-    _label(ax.yaxis, model._schema.member_titles)
+    _label(ax.yaxis, _members(model))
     ax.set(xlabel="weight", ylim=(len(places) - 0.5, -0.5))
     return ax
 
 
-def nu_path(model: Any, ax: Axes | None = None) -> Axes:
-    """Draw the weights and the held-out loss against `nu`, for a model fitted with ``nu="cv"``."""
-    path = _fitted(model, "path_", "a model fitted with nu='cv'")
+def nu_path(model: Any, ax: Axes | None = None, *, output: int = 0) -> Axes:
+    """Draw the weights and the held-out loss against `nu`, for a model fitted with ``nu="cv"``.
+
+    Where each of several outputs has chosen its own `nu`, this draws that of `output`.
+    """
+    path, chosen = _fitted(model, "path_", "a model fitted with nu='cv'"), model.nu_
+    if path.nu.ndim == 2:
+        path, chosen = path._make(part[output] for part in path), chosen[output]
     ax = _axes(ax)
     by_member = path.weights.mean(axis=1) if path.weights.ndim == 3 else path.weights
     heaviest = np.argsort(-by_member[0], kind="stable")
@@ -44,9 +52,9 @@ def nu_path(model: Any, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="ν", ylabel="weight", xlim=(0, path.nu[-1]))
     losses = ax.twinx()
     lines += losses.plot(path.nu, path.loss, "k--")
-    lines.append(ax.axvline(model.nu_, color="k", linestyle=":", clip_on=False))
+    lines.append(ax.axvline(chosen, color="k", linestyle=":", clip_on=False))
     losses.set_ylabel("held-out squared loss")
-    names = [_plain(model._schema.member_titles[at]) for at in heaviest[:MAX_LEGEND]]
+    names = [_plain(_members(model)[at]) for at in heaviest[:MAX_LEGEND]]
     ax.legend(
         lines,
         [*names, "held-out loss", "chosen ν"],
@@ -72,7 +80,7 @@ def templates(model: Any, ax: Axes | None = None) -> Axes:
         model.classes_.tolist(),
         np.arange(n_classes) * (n_classes + 1) + (n_classes - 1) / 2,
     )
-    _label(ax.yaxis, model._schema.member_titles)
+    _label(ax.yaxis, _members(model))
     ax.set_xlabel("true class (within each, a column for each class supported)")
     ax.figure.colorbar(image, ax=ax, label="mean support")
     return ax
@@ -120,7 +128,10 @@ def kappa_error(report: Any, ax: Axes | None = None) -> Axes:
 def cluster_centres(model: Any, ax: Axes | None = None) -> Axes:
     """Draw a cluster model's members and their centres, placed by the correlation of errors."""
     labels = _fitted(model, "labels_", "a fitted cluster model")
-    squares = squared_distances(correlation_of(model._summary.total().scatter.sum(axis=0)))
+    fitted = model_of(model)
+    assert fitted.summary is not None
+    errors = in_like_units(fitted.summary.summary, fitted.schema.problem).total()
+    squares = squared_distances(correlation_of(errors.scatter.sum(axis=0)))
     # Classical scaling: the two leading axes of the space in which the clustering was done.
     centring = np.eye(len(labels)) - 1 / len(labels)
     values, vectors = np.linalg.eigh(-0.5 * centring @ squares @ centring)
@@ -130,7 +141,7 @@ def cluster_centres(model: Any, ax: Axes | None = None) -> Axes:
         colour, inside = f"C{cluster % 10}", points[labels == cluster]
         for point in inside:
             ax.plot(*np.transpose([centre, point]), color=colour, linewidth=0.6)
-        name = _plain(model._schema.member_titles[model.representatives_[cluster]])
+        name = _plain(_members(model)[model.representatives_[cluster]])
         label = name + f" and {len(inside) - 1} more" * (len(inside) > 1)
         ax.plot(*inside.T, "o", color=colour, markersize=5, markeredgecolor="w", zorder=3)
         handles.append((ax.plot(*centre, "X", color=colour, markersize=14)[0], label))
@@ -152,6 +163,10 @@ def _fitted(model: Any, attribute: str, needed: str) -> Any:
     if not hasattr(model, attribute):
         raise ValueError(f"This plot needs {needed}.")
     return getattr(model, attribute)
+
+
+def _members(model: Any) -> list[str]:
+    return model_of(model).schema.member_titles
 
 
 def _measure(report: Any, name: str) -> Any:

@@ -1,6 +1,5 @@
 """Which members say the same thing."""
 
-import functools
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,17 +8,46 @@ import numpy as np
 
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, omits, open_source
-from .._inputs.infer import infer_schema, infer_task
+from .._inputs.faults import require_rows
+from .._inputs.infer import infer_schema
+from .._inputs.problem import CLASSIFICATION, Problem
 from .._inputs.progress import track
 from .._inputs.reader import Reader
 from .._inputs.schema import Schema
+from .._methods.score_maps import with_score_maps
+from .._scoring.alone import two_classes
 from .._summaries.agreement import Agreement
-from .._summaries.base import Floats, refuse_oversized, require_rows
+from .._summaries.base import Floats, Summary, add_up
+from .._summaries.counted import Counted, count
 from .._summaries.errors import ErrorMoments
+from .._summaries.limits import Size, refuse_oversized
 from .._summaries.moments import Moments
 from . import measures
 
 BIAS_LEVEL = 0.01  # the chance of flagging any member of an unbiased ensemble
+
+
+@dataclass(frozen=True)
+class Conduct(Summary):
+    """How the members' votes agree, if they vote, and how their errors do, if they are known."""
+
+    agreement: Agreement | None
+    errors: Moments | None
+
+    @property
+    def total_weight(self) -> float:
+        if self.errors is not None:
+            return float(self.errors.count[0])
+        assert self.agreement is not None
+        return self.agreement.total_weight
+
+    def __add__(self, other: "Conduct") -> "Conduct":
+        agreement = self.agreement and other.agreement and self.agreement + other.agreement
+        return Conduct(agreement, self.errors and other.errors and self.errors + other.errors)
+
+    def scaled(self, factor: float) -> "Conduct":
+        agreement = self.agreement and self.agreement.scaled(factor)
+        return Conduct(agreement, self.errors and self.errors.scaled(factor))
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,9 +55,16 @@ class Diversity:
     """The report that `diversity` returns. Print it for a summary."""
 
     _schema: Schema
-    _agreement: Agreement | None
-    _errors: Moments | None
+    _summary: Counted[Conduct]
     _has_truth: bool
+
+    @cached_property
+    def _agreement(self) -> Agreement | None:
+        return self._summary.in_rows().agreement
+
+    @cached_property
+    def _errors(self) -> Moments | None:
+        return self._summary.in_rows().errors
 
     @property
     def members(self) -> list[str]:
@@ -39,10 +74,7 @@ class Diversity:
     @property
     def count(self) -> float:
         """The total weight of the rows."""
-        if self._agreement is not None:
-            return float(self._agreement.histogram.sum())
-        assert self._errors is not None
-        return float(self._errors.count[0])
+        return self._summary.total_weight
 
     @cached_property
     def pairwise(self) -> dict[str, Floats]:
@@ -51,9 +83,11 @@ class Diversity:
         if self._agreement and self._has_truth:
             matrices |= measures.pairwise_measures(self._agreement)
         if self._agreement and self._errors:
-            matrices["label_disagreement"] = self._agreement.differ / self.count
+            matrices["label_disagreement"] = self._agreement.differ / self._agreement.total_weight
         if self._errors and self._has_truth:
-            matrices["error_correlation"] = measures.error_correlation(self._errors)
+            matrices["error_correlation"] = measures.error_correlation(
+                self._errors, self._schema.problem
+            )
         return matrices
 
     @cached_property
@@ -72,7 +106,7 @@ class Diversity:
         """The share of the rows on which each classifier is wrong."""
         if self._agreement is None or not self._has_truth:
             raise ValueError("Error rates need classifiers and the truth.")
-        return 1 - np.diag(self._agreement.both_right) / self.count
+        return 1 - np.diag(self._agreement.both_right) / self._agreement.total_weight
 
     @cached_property
     def biased(self) -> list[str]:
@@ -105,12 +139,11 @@ class Diversity:
         self._schema.check_same(other._schema)
         if self._has_truth != other._has_truth or (self._errors is None) != (other._errors is None):
             raise ValueError("Cannot merge reports that were made from different kinds of input.")
-        agreement = self._agreement and other._agreement and self._agreement + other._agreement
-        errors = self._errors and other._errors and self._errors + other._errors
-        return Diversity(self._schema, agreement, errors, self._has_truth)
+        return Diversity(self._schema, self._summary + other._summary, self._has_truth)
 
     def __repr__(self) -> str:
-        lines = [f"Diversity of {len(self.members)} members on {self.count:,.0f} rows"]
+        n_rows = self._summary.in_rows().total_weight
+        lines = [f"Diversity of {len(self.members)} members on {n_rows:,.0f} rows"]
         lines += [f"  {name:<22} {value:>10.4g}" for name, value in self.overall.items()]
         if pairs := self.redundant_pairs():
             lines.append(f"Most redundant pairs, by {self.likeness}")
@@ -127,6 +160,7 @@ def diversity(
     correct: Any = None,
     sample_weight: Any = None,
     task: str | None = None,
+    inputs: str = "probabilities",
     classes: Any = None,
     nan_policy: str = "raise",
     progress: bool = False,
@@ -137,13 +171,14 @@ def diversity(
     ----------
     P : array, data frame, mapping or `PredictionFiles`
         Probabilities, votes or regressors' predictions.
-    y : array of shape (n,), optional
+    y : array of shape (n,) or (n, K), optional
         Without it, only the label disagreement and the ambiguity can be measured.
     correct : boolean array of shape (n, L), optional
         Whether each member is right on each row; give it in place of `P` and `y`.
     sample_weight : array of shape (n,), optional
-    task : {"classification", "regression"}, optional
-        Needed unless P has a class axis, the labels are text, or y holds floats.
+    task : {"classification", "regression", "multilabel"}, optional
+        Needed where P is (n, L) and y is absent or holds integers.
+    inputs : {"probabilities", "logits", "scores"}
     classes : array, optional
     nan_policy : {"raise", "omit"}
     progress : bool
@@ -156,31 +191,37 @@ def diversity(
     if (P is None) == (correct is None) or (P is None and y is not None):
         raise ValueError("Pass either P, with y if you have it, or correct=.")
     source = open_source(correct if P is None else P, y, sample_weight)
-    table = source.first.table
+    table, has_truth = source.first.table, P is None or source.first.y is not None
+    if inputs == "scores" and source.first.y is None:
+        raise ValueError("Scores cannot be put on one scale without the truth: pass y.")
     if P is None:
-        schema = Schema("votes", len(table.widths), table.names, np.arange(2), (0, 1))
+        problem = Problem(CLASSIFICATION, 2, np.arange(2))
+        schema = Schema(problem, "votes", len(table.widths), table.names)
     else:
-        schema = infer_schema(source, infer_task(source, task, classes), classes)
-    refuse_oversized((schema.n_classes + 2) * schema.n_members**2, "fewer members")
-    summarise = (
-        report_on_correctness
-        if P is None
-        else functools.partial(report_on, source.first.y is not None)
+        schema = infer_schema(source, task, classes, inputs)
+    refuse_oversized(
+        Size((schema.n_outputs + 2) * schema.n_members**2, "fewer members", schema.n_cells)
     )
     with track(progress, "diversity"):
-        report = Dataset(source, Reader(schema, omits(nan_policy))).reduce(
-            summarise, Diversity.merge
-        )
-    require_rows(report.count)
-    return report
+        data = with_score_maps(Dataset(source, Reader(schema, omits(nan_policy))))
+        counted = count(data, conduct_of_correctness if P is None else conduct_of)
+    require_rows(counted.n_rows)
+    return Diversity(data.schema, counted, has_truth)
 
 
-def report_on(has_truth: bool, block: Block) -> Diversity:
-    agreement = None if block.schema.classes is None else Agreement.of(block)
-    return Diversity(block.schema, agreement, ErrorMoments()(block)[0], has_truth)
+def conduct_of(block: Block) -> Conduct:
+    schema, agreement = block.schema, None
+    errors = ErrorMoments()(block)[0]
+    if schema.problem.is_classification:
+        agreement = Agreement.of(block)
+    elif schema.problem.is_multilabel:  # each label of a row is a decision, with its share of it
+        block, binary = block.without_gaps(), two_classes(schema)
+        by_label = (Agreement.of(block.output(label, binary)) for label in range(schema.n_outputs))
+        agreement = add_up(by_label).scaled(1 / schema.n_outputs)
+    return Conduct(agreement, errors)
 
 
-def report_on_correctness(block: Block) -> Diversity:
+def conduct_of_correctness(block: Block) -> Conduct:
     """Being right is a vote for class 1, which is every row's truth."""
-    block.target = np.ones(block.n_rows)
-    return Diversity(block.schema, Agreement.of(block), None, True)
+    block.target = np.ones((block.n_rows, 1))
+    return Conduct(Agreement.of(block), None)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .._solvers.clustering import correlation_of
-from .._solvers.validation import second_moment
+from .._inputs.problem import Problem
+from .._methods.clusters import correlation_of
+from .._solvers.validation import in_like_units, second_moment
 from .._summaries.agreement import Agreement
 from .._summaries.base import Floats
 from .._summaries.moments import Moments
@@ -53,8 +54,8 @@ def ensemble_measures(agreement: Agreement) -> dict[str, float]:
     return {name: float(value) for name, value in measures.items()}
 
 
-def error_correlation(errors: Moments) -> Floats:
-    return correlation_of(errors.scatter.sum(axis=0))
+def error_correlation(errors: Moments, problem: Problem) -> Floats:
+    return correlation_of(in_like_units(errors[None], problem).scatter[0].sum(axis=0))
 
 
 def loss_measures(errors: Moments) -> dict[str, float]:

@@ -1,89 +1,123 @@
-"""Turns scikit-learn's scoring names into losses on held-out blocks."""
+"""Turns scoring names into losses on held-out rows."""
 
+import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import get_scorer, get_scorer_names, roc_auc_score
 
+from .._inputs.block import Block
+from .._inputs.dataset import Dataset, Scorer
+from .._inputs.problem import CLASSIFICATION, MULTILABEL, REGRESSION, Problem
 from .._kernels.greedy import LOWEST_PROBABILITY
 from .._summaries.base import Floats
+from .._summaries.moments import Moments, divide
+from .._summaries.sample import plain_parts
 
-RowLosses = Callable[[NDArray[Any], Floats], Floats]
+# From results (row, output) and the truth (row, column), the losses (row, output or 1).
+RowLosses = Callable[[NDArray[Any], Floats], Any]
+Tallies = dict[Any, list[Any]]
+
+SCALED_ERROR = "neg_scaled_mean_squared_error"
 
 
-def own_support(outputs: NDArray[Any], target: Floats) -> Floats:
-    return outputs[np.arange(len(target)), target.astype(np.intp)].astype(np.float64)
+def own_support(outputs: NDArray[Any], target: Floats) -> Any:
+    return outputs[np.arange(len(target)), target[:, 0].astype(np.intp), None].astype(np.float64)
 
 
-def log_losses(outputs: NDArray[Any], target: Floats) -> Floats:
+def log_losses(outputs: NDArray[Any], target: Floats) -> Any:
     return -np.log(np.maximum(own_support(outputs, target), LOWEST_PROBABILITY))
 
 
-def brier_scores(outputs: NDArray[Any], target: Floats) -> Floats:
+def brier_scores(outputs: NDArray[Any], target: Floats) -> Any:
     """Halved for two classes, as scikit-learn does."""
-    scores: Floats = np.einsum("nc,nc->n", outputs, outputs) - 2 * own_support(outputs, target) + 1
+    scores = np.einsum("nc,nc->n", outputs, outputs)[:, None] - 2 * own_support(outputs, target) + 1
     return scores / 2 if outputs.shape[1] == 2 else scores
 
 
-def mistakes(outputs: NDArray[Any], target: Floats) -> Floats:
-    wrong: Floats = (outputs.argmax(axis=1) != target).astype(np.float64)
-    return wrong
+def mistakes(outputs: NDArray[Any], target: Floats) -> Any:
+    return outputs.argmax(axis=1, keepdims=True) != target
 
 
-def squared_errors(outputs: NDArray[Any], target: Floats) -> Floats:
-    return np.asarray(np.square(outputs[:, 0] - target))
+def label_log_losses(outputs: NDArray[Any], target: Floats) -> Any:
+    return -np.log(np.maximum(np.abs(outputs - (1 - target)), LOWEST_PROBABILITY))
 
 
-def absolute_errors(outputs: NDArray[Any], target: Floats) -> Floats:
-    return np.asarray(np.abs(outputs[:, 0] - target))
+def label_mistakes(outputs: NDArray[Any], target: Floats) -> Any:
+    """A row is right only if all its labels are, as scikit-learn has it."""
+    return ((outputs > 0.5) != target).any(axis=1, keepdims=True)
 
 
-def mean_auc(outputs: NDArray[Any], target: Floats, weight: Floats) -> float:
-    """One class against the rest, over the classes that a fold has; NaN if it has only one."""
-    present = np.unique(target).astype(int)
-    if len(present) < 2:
-        return float("nan")
-    labels = present[1:] if outputs.shape[1] == 2 else present
-    return float(
-        np.mean([roc_auc_score(target == x, outputs[:, x], sample_weight=weight) for x in labels])
-    )
+def squared_errors(outputs: NDArray[Any], target: Floats) -> Any:
+    return np.square(outputs - target)
 
 
-# Means over rows, which need no memory for the predictions.
-ROW_LOSSES: dict[str, tuple[str, RowLosses]] = {
-    "neg_log_loss": ("classification", log_losses),
-    "neg_brier_score": ("classification", brier_scores),
-    "accuracy": ("classification", mistakes),
-    "neg_mean_squared_error": ("regression", squared_errors),
-    "neg_root_mean_squared_error": ("regression", squared_errors),
-    "neg_mean_absolute_error": ("regression", absolute_errors),
+def absolute_errors(outputs: NDArray[Any], target: Floats) -> Any:
+    return np.abs(outputs - target)
+
+
+# Means over rows, which need no memory for the predictions. Each task's first is its default.
+ROW_LOSSES: dict[str, dict[str, RowLosses]] = {
+    CLASSIFICATION: {
+        "neg_log_loss": log_losses,
+        "neg_brier_score": brier_scores,
+        "accuracy": mistakes,
+    },
+    MULTILABEL: {
+        "neg_log_loss": label_log_losses,
+        "neg_brier_score": squared_errors,
+        "accuracy": label_mistakes,
+    },
+    REGRESSION: {
+        "neg_mean_squared_error": squared_errors,
+        "neg_root_mean_squared_error": squared_errors,
+        "neg_mean_absolute_error": absolute_errors,
+        SCALED_ERROR: squared_errors,
+    },
 }
-DEFAULTS = {"classification": "neg_log_loss", "regression": "neg_mean_squared_error"}
+STREAMED = {name for losses in ROW_LOSSES.values() for name in losses}
 ALIASES = {"auc": "roc_auc", "brier": "neg_brier_score", "error": "accuracy"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Metric:
     name: str
-    classes: NDArray[Any] | None
+    problem: Problem
+    units: Floats | float = 1.0  # what each output's loss is divided by
 
     @classmethod
-    def named(cls, scoring: str | None, task: str, classes: NDArray[Any] | None) -> "Metric":
-        given = DEFAULTS[task] if scoring is None else scoring
-        known = get_scorer_names()
-        name = next((x for x in (ALIASES.get(given, given), f"neg_{given}") if x in known), None)
+    def named(cls, scoring: str | None, problem: Problem) -> "Metric":
+        if scoring is None:
+            has_units = problem.is_regression and problem.n_outputs > 1
+            return cls(SCALED_ERROR if has_units else next(iter(ROW_LOSSES[problem.task])), problem)
+        spellings = (
+            (ALIASES.get(scoring, scoring), f"neg_{scoring}") if isinstance(scoring, str) else ()
+        )
+        if name := next((name for name in spellings if name in STREAMED), None):
+            if name not in ROW_LOSSES[problem.task]:
+                raise ValueError(f"The scoring {scoring!r} does not apply to {problem.task}.")
+            return cls(name, problem)
+        from sklearn.metrics import get_scorer_names
+
+        name = next((name for name in spellings if name in get_scorer_names()), None)
         if name is None:
             raise ValueError(
                 f"scoring must be one of scikit-learn's scoring names; got {scoring!r}."
             )
-        if name in ROW_LOSSES and ROW_LOSSES[name][0] != task:
-            raise ValueError(f"The scoring {scoring!r} does not apply to {task}.")
-        is_multiclass_auc = name == "roc_auc" and classes is not None and len(classes) > 2
-        return cls("roc_auc_ovr" if is_multiclass_auc else name, classes)
+        is_multiclass_auc = (
+            name == "roc_auc" and problem.is_classification and problem.n_outputs > 2
+        )
+        return cls("roc_auc_ovr" if is_multiclass_auc else name, problem)
+
+    def scaled_for(self, data: Dataset) -> "Metric":
+        """The scaled error is in units of each target's variance."""
+        if self.name != SCALED_ERROR:
+            return self
+        targets = data.reduce(target_moments)
+        variances = divide(targets.scatter[0], targets.count)
+        return replace(self, units=np.where(variances > 0, variances, np.inf))
 
     @property
     def title(self) -> str:
@@ -91,44 +125,47 @@ class Metric:
 
     @property
     def is_streamed(self) -> bool:
-        return self.name in ROW_LOSSES
+        return self.name in STREAMED
 
-    def tally(self, outputs: NDArray[Any], target: Floats, weight: Floats) -> list[Any]:
-        """What to keep of some rows; tallies join as lists."""
-        target = np.asarray(target, np.float64)
-        if self.is_streamed:
-            return [
-                (np.einsum("n,n", ROW_LOSSES[self.name][1](outputs, target), weight), weight.sum())
-            ]
-        return [(outputs, target, weight)]
+    def tallies(self, data: Dataset, scorers: dict[Any, Scorer]) -> Tallies:
+        """In one pass, what `loss` needs for each scorer."""
+        return data.reduce(functools.partial(self._tally, scorers), join_tallies)
+
+    def _tally(self, scorers: dict[Any, Scorer], block: Block) -> Tallies:
+        tallies: Tallies = {name: [] for name in scorers}
+        row_losses = ROW_LOSSES[self.problem.task].get(self.name)
+        for part in plain_parts(block):
+            target, weight = np.asarray(part.target, np.float64), part.weight
+            for name, scorer in scorers.items():
+                outputs = np.empty((part.n_rows, block.schema.n_outputs), part.precision)
+                scorer(part, outputs)
+                if row_losses is None:
+                    tallies[name].append((outputs, target, weight))
+                    continue
+                with np.errstate(over="ignore", invalid="ignore"):
+                    sums = np.einsum("nk,n->k", row_losses(outputs, target), weight)
+                tallies[name].append((sums, weight.sum()))
+        return tallies
 
     def loss(self, tallies: list[Any]) -> float:
         if self.is_streamed:
-            total, weight = np.sum(tallies, axis=0)
-            return float(np.sqrt(total / weight) if "root" in self.name else total / weight)
+            sums, total_weight = map(sum, zip(*tallies, strict=True))
+            means = sums / total_weight / self.units
+            return float(np.mean(np.sqrt(means) if "root" in self.name else means))
+        from .scorers import score_with_scikit_learn
+
         outputs, target, weight = map(np.concatenate, zip(*tallies, strict=True))
-        weights = {} if (weight == 1).all() else {"sample_weight": weight}
-        if self.classes is None:
-            score = get_scorer(self.name)(GivenPredictions(), outputs, target, **weights)
-        elif self.name in ("roc_auc", "roc_auc_ovr"):
-            score = mean_auc(outputs, target, weight)
-        else:
-            given = GivenProbabilities()
-            given.classes_, y = self.classes, self.classes[target.astype(np.intp)]
-            score = get_scorer(self.name)(given, outputs, y, **weights)
-        return float(-score if self.name.startswith("neg_") else 1 - score)
+        score = score_with_scikit_learn(self.name, self.problem, outputs, target, weight)
+        return -score if self.name.startswith("neg_") else 1 - score
 
 
-class GivenPredictions(RegressorMixin, BaseEstimator):
-    """Lets a scikit-learn scorer score outputs that are already there."""
-
-    def predict(self, outputs: NDArray[Any]) -> NDArray[Any]:
-        return outputs[:, 0]
+def join_tallies(first: Tallies, second: Tallies) -> Tallies:
+    return {name: parts + second[name] for name, parts in first.items()}
 
 
-class GivenProbabilities(ClassifierMixin, BaseEstimator):
-    def predict(self, outputs: NDArray[Any]) -> Any:
-        return self.classes_[outputs.argmax(axis=1)]
-
-    def predict_proba(self, outputs: NDArray[Any]) -> NDArray[Any]:
-        return outputs
+def target_moments(block: Block) -> Moments:
+    weights = block.weight if block.weight.size else np.ones(block.n_rows)
+    target, count = block.target.astype(np.float64), weights.sum()
+    mean = divide(weights @ target, count)
+    target[weights == 0] = mean
+    return Moments(count, mean[:, None], (weights @ np.square(target - mean))[None])

@@ -1,6 +1,6 @@
 """Cross-validation splits, as selectors of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.block import Block
-from .._inputs.dataset import Dataset
-from .._inputs.reader import Selector
+from .._inputs.dataset import Dataset, Selector
+from .._inputs.source import beside
 from .._summaries.folds import InFold
 
 
@@ -25,30 +25,54 @@ class Among:
     def __init__(self, mask: NDArray[np.bool_]) -> None:
         self.bits = np.packbits(mask)
 
-    def __call__(self, offset: int, n_rows: int) -> NDArray[np.bool_]:
+    def __call__(self, block: Block) -> NDArray[np.bool_]:
+        offset, n_rows = block.offset, block.n_rows
         bits = np.unpackbits(self.bits[offset // 8 : (offset + n_rows + 7) // 8])
         return bits[offset % 8 :][:n_rows].view(bool)
+
+
+def with_groups(data: Dataset, groups: Any) -> Dataset:
+    if groups is None:
+        return data
+    if data.source.is_random_access:
+        groups = beside(data.source.first.table, groups, "groups").matrix(slice(None)).squeeze(1)
+    return replace(data, groups=np.asarray(groups))
 
 
 def targets_of(block: Block) -> list[Any]:
     return [block.target]
 
 
-def make_splits(data: Dataset, cv: Any, groups: Any) -> Splits:
-    if isinstance(cv, Integral):
-        if int(cv) < 2:
-            raise ValueError(f"cv must be at least 2; got {cv}.")
-        if groups is None:
-            folds = [(fold, int(cv), data.schema.n_classes) for fold in range(int(cv))]
-            return Splits([(InFold(*fold, inside=False), InFold(*fold)) for fold in folds], True)
-        from sklearn.model_selection import GroupKFold
+def existing_rows(block: Block) -> list[Any]:
+    return [block.offset + block.counted_rows()]
 
-        cv = GroupKFold(cv)
-    n_rows = data.source.count_rows()
-    if hasattr(cv, "split") and not isinstance(cv, str):
+
+def group_folds(data: Dataset, n_folds: int) -> list[tuple[Any, Any]]:
+    """Rows that do not count have no say in how the groups are dealt."""
+    from sklearn.model_selection import GroupKFold
+
+    rows, everything = np.concatenate(data.reduce(existing_rows)), np.arange(len(data.groups))
+    held_out = [rows[test] for _, test in GroupKFold(n_folds).split(rows, None, data.groups[rows])]
+    held_out[0] = np.append(held_out[0], np.delete(everything, rows))
+    return [(np.delete(everything, test), test) for test in held_out]
+
+
+def make_splits(data: Dataset, cv: Any) -> Splits:
+    if isinstance(cv, Integral) and int(cv) < 2:
+        raise ValueError(f"cv must be at least 2; got {cv}.")
+    if isinstance(cv, Integral) and data.groups is None:
+        folds = [(fold, int(cv)) for fold in range(int(cv))]
+        return Splits([(InFold(*fold, inside=False), InFold(*fold)) for fold in folds], True)
+    n_rows, problem = data.source.count_rows(), data.schema.problem
+    if data.groups is not None and len(data.groups) != n_rows:
+        raise ValueError(f"P has {n_rows} rows but groups has {len(data.groups)}.")
+    if isinstance(cv, Integral):
+        cv = group_folds(data, int(cv))
+    elif hasattr(cv, "split") and not isinstance(cv, str):
         target = np.concatenate(data.reduce(targets_of))
-        target = target if data.schema.classes is None else target.astype(np.intp)
-        cv = cv.split(np.empty((n_rows, 0)), target, groups)
+        target = target if problem.is_regression else target.astype(np.intp)
+        target = target[:, 0] if problem.n_truth_columns == 1 else target
+        cv = cv.split(np.empty((n_rows, 0)), target, data.groups)
     elif isinstance(cv, str) or not np.iterable(cv):
         raise ValueError(
             f"cv must be a number of folds, a splitter or pairs of indices; got {cv!r}."

@@ -132,13 +132,15 @@ def train(given: dict[str, Any]) -> tuple[Any, Any]:
 @options(FILES, MEANING, TRAINING)
 def fit(**given: Any) -> None:
     """Fit a combiner on held-out predictions, and save it."""
-    from .._files.atomic import check_writable
+    from .._saving.archive import write_archive
+    from .._saving.atomic import check_writable
+    from .._saving.records import Saved
     from .fitting import describe_fit
 
     with job("fit", given, given["truth"]) as output:
         check_writable(output)
         files, result = train(given)
-        fc.save(result.model, output)
+        write_archive(Saved(result.model.shareable()), output)
     click.echo(f"{describe_fit(result, files.members)}\n\nSaved {output}")
 
 
@@ -148,19 +150,18 @@ def fit(**given: Any) -> None:
 def score(model_file: Path, nan_policy: str | None, **given: Any) -> None:
     """Combine predictions with a saved model."""
     from .._files.writer import write_frames
+    from .._saving.archive import read_archive
+    from .._saving.records import Saved
     from .scoring import scored_frames
 
     with job("score", given, model_file) as output:
-        model = fc.load(model_file)
-        if not hasattr(model, "predict"):
-            raise ValueError(f"{model_file} holds a {type(model).__name__}, which cannot score.")
-        model.set_params(nan_policy=nan_policy or model.nan_policy)
+        saved = read_archive(model_file)
+        if not isinstance(saved, Saved):
+            raise ValueError(f"{model_file} holds a {type(saved).__name__}, which cannot score.")
+        model = replace(saved.model, nan_policy=nan_policy or saved.model.nan_policy)
         files = open_files(given, model=model)
-        # A model that was fitted on an array knows its members as 0, 1, ...
-        titles = model._schema.member_titles
-        form = model._schema.form.replace("flat", "profiles")
-        model._schema = replace(model._schema, form=form, names=tuple(titles))
-        method = model.predict if form in ("numbers", "votes") else model.predict_proba
+        titles, form = model.schema.member_titles, model.schema.form
+        method = model.predict if form in ("numbers", "votes") else model.values
         n_rows = write_frames(scored_frames(files, method, titles), output)
     click.echo(f"Wrote {n_rows:,} rows to {output}")
 
@@ -199,7 +200,7 @@ def blend(rule: str, nan_policy: str | None, **given: Any) -> None:
 @options(FILES, MEANING, TRAINING)
 def report(**given: Any) -> None:
     """Write one HTML page: comparison, weights, diversity and clusters."""
-    from .._files.atomic import replacing
+    from .._saving.atomic import replacing
     from .report import render
 
     with job("report", given, given["truth"]) as output, replacing(output) as page:

@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-import fastcombine as fc
-
-from .._analysis.candidates import default_candidates
-from .._analysis.compare import TooFewRowsError
+from .._analysis.auto import Auto, AutoFit
+from .._analysis.candidates import best_member, default_candidates, fit_candidate
+from .._analysis.cross_validation import TooFewRowsError, checked_for, cross_validate
 from .._analysis.metrics import Metric
 from .._files.columns import shown
 from .._files.predictions import PredictionFiles
-from .._summaries.errors import ErrorMoments
-from .methods import make_estimator
+from .._inputs.dataset import open_source, open_training
+from .._methods.model import Model, fit_model
+from .._methods.rules import Rule
+from .._summaries.base import CheckRows
+from .methods import make_method
 from .sampling import Sampling
 
 # How many values to keep for the comparison: enough to choose by, or just to show.
@@ -23,7 +25,7 @@ SHOWING_CELLS = 2**21
 
 @dataclass(frozen=True)
 class Fit:
-    model: Any
+    model: Model
     method: str
     comparison: Any  # or the reason why there is none
     n_rows: int
@@ -31,16 +33,17 @@ class Fit:
 
     def weights(self) -> tuple[str, Any] | None:
         """What to call each member's weight, and its value."""
-        model = self.model
-        if hasattr(model, "linear_weights_"):
-            return "Weights of the members' logarithms", model.weights_
-        if hasattr(model, "weights_"):
-            title = "Weights" if model.weights_.ndim == 1 else "Weights, averaged over the classes"
-            return title, np.atleast_2d(model.weights_).mean(axis=0)
-        if np.ndim(getattr(model, "coef_", 0)) == 1:
-            return "Coefficients", model.coef_
-        if getattr(model, "rule", None) == "mean":
-            return "Weights", np.full(model.n_members_, 1 / model.n_members_)
+        fit: Any = self.model.fit
+        n_members = self.model.schema.n_members
+        if hasattr(fit, "linear_weights"):
+            return "Weights of the members' logarithms", fit.weights
+        if hasattr(fit, "weights"):
+            title = "Weights" if fit.weights.ndim == 1 else "Weights, averaged over the outputs"
+            return title, np.atleast_2d(fit.weights).mean(axis=0)
+        if np.ndim(getattr(fit, "coef", 0)) == 1:
+            return "Coefficients", fit.coef
+        if getattr(self.model.method, "rule", None) == "mean":
+            return "Weights", np.full(n_members, 1 / n_members)
         return None
 
     @property
@@ -60,42 +63,36 @@ def fit_files(
     options: dict[str, Any],
 ) -> Fit:
     assert files.task is not None
-    model = make_estimator(method, files.task, nan_policy, options)
-    if files.classes is not None:
-        model.set_params(classes=files.classes)
+    chosen = make_method(method, files.task, options)
     stream = Sampling(files, CHOOSING_CELLS if method == "auto" else SHOWING_CELLS)
-    data = model._open(stream, None, None, files.classes)
-    Metric.named(scoring, files.task, data.schema.classes)
-    if method != "auto":
-        model._fit(data)
+    data = open_training(open_source(stream), nan_policy, files.task)
+    metric = Metric.named(scoring, data.schema.problem)
+    if method == "best-member" and scoring is not None:
+        chosen = best_member(metric.scaled_for(data))
+    model = None if method == "auto" else fit_candidate(chosen, data)
     if stream.kept is None:
-        data.reduce(ErrorMoments("diagonal"))  # the cheapest pass that checks every value
+        data.reduce(CheckRows())
     assert stream.kept is not None
     assert stream.n_rows is not None
-    P, y = stream.kept
+    sample = open_training(open_source(*stream.kept), nan_policy, schema=data.schema)
+    counts = stream.n_rows, len(stream.kept[1])
 
-    if method == "auto":
-        model.set_params(scoring=scoring, cv=cv).fit(P, y)
-        best = model.best_ if stream.is_whole else model.best_._fit(data)
-        return Fit(best, model.comparison_.choice, model.comparison_, stream.n_rows, len(y))
-    defaults = default_candidates(data.schema)
-    rivals = {name: defaults[name] for name in ("mean", "best_member")} | {
-        method.replace("-", "_"): model
-    }
+    if model is None:
+        auto = fit_model(Auto(scoring, cv), sample).fit
+        assert isinstance(auto, AutoFit)
+        model, choice = auto.best, auto.comparison.choice
+        if not stream.is_whole:
+            model = fit_candidate(
+                default_candidates(data.schema, metric.scaled_for(data))[choice], data
+            )
+        return Fit(model, choice, auto.comparison, *counts)
+    sample, metric = checked_for(scoring, sample)
+    rivals = {"mean": Rule(), "best_member": best_member(metric), method.replace("-", "_"): chosen}
     try:
-        comparison: Any = fc.compare(
-            P,
-            y,
-            cv,
-            scoring=scoring,
-            combiners=rivals,
-            task=files.task,
-            classes=files.classes,
-            nan_policy=nan_policy,
-        )
+        comparison: Any = cross_validate(sample, rivals, cv, metric)
     except TooFewRowsError as error:
         comparison = error
-    return Fit(model, method, comparison, stream.n_rows, len(y))
+    return Fit(model, method, comparison, *counts)
 
 
 def describe_task(files: PredictionFiles) -> str:

@@ -4,24 +4,22 @@ from typing import Any
 
 import click
 
-import fastcombine as fc
-
-# Each method's estimator, without its "Classifier" or "Regressor", and its fixed parameters.
+# Each method's name in a saved model, and its fixed parameters.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
-    "auto": ("Auto", {}),
-    "min-variance": ("MinVariance", {}),
-    "templates": ("DecisionTemplate", {}),
-    "gaussian-templates": ("GaussianTemplate", {}),
-    "cluster": ("Cluster", {}),
-    "greedy": ("Greedy", {}),
-    "best-member": ("Greedy", {"n_steps": 1}),
-    "ridge": ("RidgeStack", {}),
-    "log-pool": ("LogPool", {}),
-    "vote": ("Vote", {}),
-    "naive-bayes": ("NaiveBayes", {}),
-    "bks": ("BKS", {}),
-    "mean": ("Rule", {"rule": "mean"}),
-    "median": ("Rule", {"rule": "median"}),
+    "auto": ("auto", {}),
+    "min-variance": ("min_variance", {}),
+    "templates": ("decision_template", {}),
+    "gaussian-templates": ("gaussian_template", {}),
+    "cluster": ("cluster", {}),
+    "greedy": ("greedy", {}),
+    "best-member": ("greedy", {"n_steps": 1}),
+    "ridge": ("ridge_stack", {}),
+    "log-pool": ("log_pool", {}),
+    "vote": ("vote", {}),
+    "naive-bayes": ("naive_bayes", {}),
+    "bks": ("bks", {}),
+    "mean": ("rule", {"rule": "mean"}),
+    "median": ("rule", {"rule": "median"}),
 }
 
 
@@ -68,20 +66,19 @@ METHOD_OPTIONS = [
 ]
 
 
-def make_estimator(method: str, task: str, nan_policy: str, options: dict[str, Any]) -> Any:
-    stem, fixed = METHODS[method]
-    name = stem + ("Regressor" if task == "regression" else "Classifier")
-    if not hasattr(fc, name):
-        raise ValueError(f"The method {method} is for classification, and the task is regression.")
-    model = getattr(fc, name)(nan_policy=nan_policy, **fixed)
+def make_method(name: str, task: str, options: dict[str, Any]) -> Any:
+    from .._saving.records import RECORDS, attributes_of
+
+    record, parameters = METHODS[name][0], dict(METHODS[name][1])
+    kind = RECORDS[record]
+    if task not in kind.tasks:
+        raise ValueError(f"The method {name} is for classification, and the task is {task}.")
     for option, value in options.items():
-        parameter = option.removeprefix("cluster_")
+        parameter = option.removeprefix("cluster_").replace("per_class", "per_output")
         if value is None:
             continue
-        if parameter in fixed or parameter not in model.get_params():
-            raise ValueError(f"--{option.replace('_', '-')} does not apply to {method} for {task}.")
-        model.set_params(
-            **{parameter: value.replace("-", "_") if isinstance(value, str) else value}
-        )
-    model._check_parameters()
-    return model
+        is_idle = parameter == "loss" and task == "regression"
+        if parameter in parameters or parameter not in attributes_of(kind) or is_idle:
+            raise ValueError(f"--{option.replace('_', '-')} does not apply to {name} for {task}.")
+        parameters[parameter] = value.replace("-", "_") if isinstance(value, str) else value
+    return kind(**parameters)

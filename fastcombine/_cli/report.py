@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 import fastcombine as fc
 
 from .. import plot
+from .._estimators.base import model_of
 from .._files.predictions import PredictionFiles
 from .fitting import Fit, describe_task
 
@@ -32,7 +33,7 @@ def render(files: PredictionFiles, fit: Fit) -> str:
     members, weights = files.members, fit.weights()
     if weights is None:
         kind_ = fc.MinVarianceRegressor if files.classes is None else fc.MinVarianceClassifier
-        reference = replace(fit, model=kind_(nan_policy=nan_policy).fit(files)).weights()
+        reference = replace(fit, model=model_of(kind_(nan_policy=nan_policy).fit(files))).weights()
         assert reference is not None
         weights = (
             "This method has no weight for each member. These are the minimum-variance weights",

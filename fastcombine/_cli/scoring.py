@@ -11,7 +11,7 @@ from .._files.columns import shown
 from .._files.names import loose
 from .._files.predictions import PredictionFiles
 from .._inputs import progress
-from .._inputs.reader import BadValueError
+from .._inputs.faults import BadValueError
 
 
 def describe_columns(files: PredictionFiles) -> str:

@@ -22,6 +22,15 @@ def address_of(values: NDArray[Any]) -> int:
     return ctypes.c_ssize_t.from_address(id(values) + object.__basicsize__).value
 
 
+class Borrowed:
+    """Stands for a table of addresses. It keeps alive the arrays that they point into."""
+
+    __slots__ = ("addresses", "owners")
+
+    def __init__(self, addresses: NDArray[np.int64], owners: list[NDArray[Any]]) -> None:
+        self.addresses, self.owners = addresses, owners
+
+
 class Zeros:
     """Stands for an array that the engine allocates."""
 
@@ -87,6 +96,8 @@ class Frame:
             if kind is None:
                 words.append(value)
                 continue
+            if type(value) is Borrowed:
+                value = value.addresses
             if type(value) is Scratch:
                 scratch_words.append(len(words))
                 words += (scratch_bytes, 0, 0)
@@ -114,3 +125,7 @@ class Frame:
             words[position + 1] = scratch_bytes
         self.words = array("q", layout.pack(*words))
         self.address = self.words.buffer_info()[0]
+
+    def abandon(self) -> None:
+        """Leave no span to claim, so that each worker returns after its present one."""
+        self.words[signature.NEXT_SPAN] = len(self.rows)

@@ -6,7 +6,6 @@ the number of threads never changes a bit of the result.
 
 import ctypes
 import math
-from collections import deque
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -18,7 +17,7 @@ from .._kernels.language import Kernel
 from . import threads
 from .config import get_backend, get_n_threads, load_backend
 from .frame import Frame, Partial, flatten
-from .signature import DONE, NEXT_SPAN
+from .signature import DONE
 
 # Costs are in units of about 0.2 ns, the time to load one value.
 MIN_SPAN_COST = 2**20  # repays waking a thread
@@ -45,15 +44,13 @@ def entry_point(backend: str, kernel: Kernel, precision: str) -> tuple[int, Any]
     return address, ENTRY(address)
 
 
-def waves(
-    kernel: Kernel,
-    precision: str,
-    n_rows: int,
-    row_cost: float,
-    arguments: tuple[Any, ...],
-    granule: int,
-) -> Iterator[Frame]:
-    """Run a kernel, yielding each wave's frame. A span is a whole number of `granule` rows."""
+def launch(
+    kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
+) -> Iterator[list[NDArray[np.float64]]]:
+    """Run a kernel, and yield each wave's `Partial` arguments with the span as a first axis.
+
+    A span is a whole number of `granule` rows.
+    """
     flat, cost = flatten(arguments), n_rows * row_cost
     span_rows = wave_rows = n_rows or 1
     if cost > MIN_SPAN_COST:
@@ -78,29 +75,15 @@ def waves(
             status = run_parallel(backend, address, entry, frame, n_workers)
         if status != DONE:
             raise StoppedError(status)
-        yield frame
-
-
-def launch(
-    kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
-) -> Iterator[list[NDArray[np.float64]]]:
-    """Run a kernel, and yield each wave's `Partial` arguments with the span as a first axis."""
-    return (
-        frame.partials for frame in waves(kernel, precision, n_rows, row_cost, arguments, granule)
-    )
+        yield frame.partials
 
 
 def run(
     kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
-) -> Frame:
-    """Run a kernel that has no partial results, and return its last frame."""
-    return deque(waves(kernel, precision, n_rows, row_cost, arguments, granule), maxlen=1)[0]
-
-
-def repeat(kernel: Kernel, precision: str, frame: Frame) -> bool:
-    """Run a frame again on this thread. Return whether the kernel accepted every row."""
-    frame.words[NEXT_SPAN] = 0
-    return bool(entry_point(get_backend(), kernel, precision)[1](frame.address, 0) == DONE)
+) -> None:
+    """Run a kernel that has no partial results."""
+    for _ in launch(kernel, precision, n_rows, row_cost, *arguments, granule=granule):
+        pass
 
 
 def run_parallel(backend: str, address: int, entry: Any, frame: Frame, n_workers: int) -> int:
@@ -113,4 +96,7 @@ def run_parallel(backend: str, address: int, entry: Any, frame: Frame, n_workers
             statuses = np.empty(n_workers, np.int64)
             numba_backend.compile_spread()(address, frame.address, statuses)
             return int(statuses.min())
-    return int(min(threads.run_pooled(lambda worker: entry(frame.address, worker), n_workers)))
+    stops = threads.run_pooled(
+        lambda worker: entry(frame.address, worker), n_workers, frame.abandon
+    )
+    return int(min(stops))

@@ -108,8 +108,9 @@ INLINE double fetch_one(int64_t address, int64_t narrow) {
     int16_t half;
     memcpy(&half, (void *)address, sizeof half);
     uint32_t placed = (uint32_t)half << 13 & 0x8FFFE000;
+    placed |= (half & 0x7C00) == 0x7C00 ? 0x7F800000 : 0; /* infinity and NaN */
     memcpy(&value, &placed, sizeof value);
-    return (half & 0x7C00) == 0x7C00 ? NAN : value * 0x1p112f;
+    return value * 0x1p112f;
 #else
     memcpy(&value, (void *)address, sizeof value);
     return value;

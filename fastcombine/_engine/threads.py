@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
@@ -54,11 +54,21 @@ def may_use_layer(layer: str) -> bool:
     return layer != "workqueue" or sum(1 for _ in others) == 1
 
 
-def run_pooled(work: Callable[[int], Result], n_workers: int) -> list[Result]:
-    """Call ``work(worker)`` here and on the pool. Any one call must be able to finish the job."""
+def run_pooled(
+    work: Callable[[int], Result], n_workers: int, abandon: Callable[[], None]
+) -> list[Result]:
+    """Call ``work(worker)`` here and on the pool. Any one call must be able to finish the job.
+
+    `work` must own all that it touches, since a second interrupt can still cut the wait short.
+    """
     futures: list[Future[Result]] = []
-    with contextlib.suppress(RuntimeError):  # no threads start at interpreter shutdown
-        for worker in range(1, n_workers):
-            futures.append(pool().submit(work, worker))  # noqa: PERF401
-    results = [work(0)]
-    return results + [future.result() for future in futures if not future.cancel()]
+    try:
+        with contextlib.suppress(RuntimeError):  # no threads start at interpreter shutdown
+            for worker in range(1, n_workers):
+                futures.append(pool().submit(work, worker))  # noqa: PERF401
+        results = [work(0)]
+        return results + [future.result() for future in futures if not future.cancel()]
+    except BaseException:
+        abandon()
+        wait([future for future in futures if not future.cancel()])
+        raise

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.schema import MemberMismatchError
+from .._inputs.faults import MemberMismatchError
 from . import columns as find
 from . import meaning
 from .columns import Member
@@ -94,8 +94,7 @@ class Plan:
 
     def _known_labels(self, classes: Any, task: str | None, model: Any) -> Any:
         if model is not None:
-            schema = model._schema
-            return None if schema.classes is None else schema.classes[list(schema.column_classes)]
+            return model.schema.column_classes
         if classes is not None:
             return np.asarray(classes)
         if task == "regression" or not self.truths:
@@ -116,7 +115,7 @@ class Plan:
         task: str | None,
         model: Any,
     ) -> list[Member]:
-        expected = None if model is None else model._schema.member_titles
+        expected = None if model is None else model.schema.member_titles
         is_single = task == "regression" or (model is not None and labels is None)
         members = []
         for name, reading in zip(names, self.readings, strict=False):
@@ -142,7 +141,7 @@ class Plan:
                         "truth with --target, or the members with --columns.",
                     )
             return members
-        return self._match_members(members, expected, model._unused(), is_wide=len(names) == 1)
+        return self._match_members(members, expected, model.reader.unused, is_wide=len(names) == 1)
 
     def _free_columns(
         self, reading: Reading, targets: list[str], chosen: Sequence[str] | None, labels: Any
@@ -206,7 +205,7 @@ class Plan:
     ) -> meaning.Meaning:
         members = self.members
         if model is not None:
-            task = model._task
+            task = model.schema.problem.task
         elif task is None:
             task = (
                 "classification"
@@ -226,7 +225,7 @@ class Plan:
             )
         form = meaning.infer_form(members, labels)
         if model is not None:
-            fitted_form = model._schema.form.replace("flat", "profiles")
+            fitted_form = model.schema.form.replace("flat", "profiles")
             if fitted_form == "votes" != form:
                 raise FileError(
                     members[0].table.path,

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from .._inputs.infer import TASKS
+from .._inputs.faults import BadValueError
 from .._inputs.parameters import check_choice
-from .._inputs.reader import BadValueError
+from .._inputs.problem import TASKS
 from .._inputs.source import Stream
+from .._methods.model import Model
 from .formats import open_table
 from .join import Cursor, Join
 from .names import FileError, name_members
@@ -81,7 +82,7 @@ class PredictionFiles(Stream):
         header: bool | None = None,
         decimal: str | None = None,
     ) -> None:
-        check_choice("task", task, None, *TASKS)
+        check_choice("task", task, None, *TASKS[:2])
         check_choice("decimal", decimal, None, ".", ",")
         paths = name_members(files)
         if not paths:
@@ -99,6 +100,11 @@ class PredictionFiles(Stream):
         truth_table = (
             open_table(Path(truth), header, decimal, id_names + targets) if truth else None
         )
+        if model is not None and not isinstance(model, Model):
+            from .._estimators.base import model_of
+
+            model = model_of(model)
+        self._stamps = {x.path: stamp_of(x.path) for x in (*tables.values(), truth_table) if x}
         plan = Plan(tables, truth_table, id_names, targets, columns, task, classes, model)
         self._readings, self._truths = plan.readings, plan.truths
         self._members, self._meaning = plan.members, plan.meaning
@@ -126,6 +132,7 @@ class PredictionFiles(Stream):
         return ((batch.P, batch.y) for batch in self.batches())
 
     def first_batch(self) -> tuple[Any, Any]:
+        self._refuse_changes()
         # Only the shapes and types of these rows matter, so they need not be joined.
         frames = [Cursor(reading.frames(256)).take(256) for reading in self._readings]
         n_rows = min(frame.height for frame in frames)
@@ -139,13 +146,25 @@ class PredictionFiles(Stream):
             spool, tickets = self._spool
             yield from ([spool.get(ticket) for ticket in batch] for batch in tickets)
         elif self._n_passes < 3:
-            yield from self._join
+            yield from self._joined()
         else:
             spool, tickets = Spool(), []
-            for frames in self._join:
+            for frames in self._joined():
                 tickets.append([spool.put(frame) for frame in frames])
                 yield frames
             self._spool = spool, tickets
+
+    def _joined(self) -> Iterator[list[pl.DataFrame]]:
+        self._refuse_changes()
+        for frames in self._join:
+            self._refuse_changes()
+            yield frames
+        self._refuse_changes()
+
+    def _refuse_changes(self) -> None:
+        for path, stamp in self._stamps.items():
+            if not path.exists() or stamp_of(path) != stamp:
+                raise FileError(path, "the file has changed since it was opened. Open it again.")
 
     def _as_batch(self, frames: list[pl.DataFrame], n_truths: int | None = None) -> FileBatch:
         by_table = dict(zip((reading.table for reading in self._readings), frames, strict=True))
@@ -191,3 +210,8 @@ class PredictionFiles(Stream):
         if error.subject == "y":
             return FileError(self._truths[0][0].table.path, f"{place}, the truth: {error.fault}")
         return FileError(first.table.path, f"{place}, {error.fault}")
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns, status.st_ino

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from .atomic import replacing
+from .._saving.atomic import replacing
 from .names import FileError
 
 SUFFIXES = (".csv", ".csv.gz", ".tsv", ".parquet")

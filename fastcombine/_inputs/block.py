@@ -1,27 +1,44 @@
-"""A block of rows in this process's memory, ready to hand to a kernel."""
+"""A block of rows in this process's memory, and the boundary at which a kernel is shown it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch, address_of
+from .._engine.frame import Borrowed, Scratch, address_of
+from .._engine.launch import run
 from .._engine.signature import LANES
 from .._kernels import tile
+from .._kernels.complete import weigh_complete
 from .._kernels.tile import Rows
 from .._kernels.truth import Truth
+from .problem import CLASSIFICATION, MULTILABEL, REGRESSION
 from .schema import SPARE_CELLS, Schema
 
+TASK_CODES = {
+    REGRESSION: tile.REGRESSION,
+    CLASSIFICATION: tile.CLASSIFICATION,
+    MULTILABEL: tile.MULTILABEL,
+}
 FORM_CODES = {
-    "numbers": tile.NUMBERS,
-    "profiles": tile.PROFILES,
+    "numbers": tile.CELLS,
+    "profiles": tile.CELLS,
     "flat": tile.FLAT,
     "binary": tile.BINARY,
     "votes": tile.VOTES,
 }
-ITEM_SIZES = {"float32": 4, "float64": 8}
+SCALE_CODES = {"probabilities": tile.PROBABILITIES, "logits": tile.LOGITS, "scores": tile.SCORES}
+
+# What a kernel of each precision can read where it lies: its own floats, or ones half as wide.
+READABLE: dict[str, tuple[np.dtype[Any], ...]] = {
+    "float32": (np.dtype(np.float32), np.dtype(np.float16)),
+    "float64": (np.dtype(np.float64), np.dtype(np.float32)),
+}
 NOTHING = np.empty(0)
+NO_TARGET = np.empty((0, 1))
+NO_MAPS = {name: (np.empty((0, 0, 3), name), np.empty((0, 0), name)) for name in READABLE}
 
 TILE_BYTES = 64 * 1024  # well inside level 2, and long enough for the prefetcher
 MAX_TILE_ROWS = 256
@@ -30,16 +47,17 @@ MAX_TILE_ROWS = 256
 @dataclass(slots=True)
 class Block:
     schema: Schema
-    arrays: list[NDArray[Any]]  # floats of `precision` or half as wide; votes as class indices
-    cells: NDArray[np.int64]
+    arrays: list[NDArray[Any]]  # `READABLE` floats; votes as class indices
+    cells: NDArray[np.int64]  # for each of their columns, and then the spare ones
     precision: str
     n_rows: int
-    offset: int  # the number of rows before this block in the input
-    position: int  # the same, counting the inputs of earlier calls to `partial_fit` too
-    omit: bool
-    target: NDArray[Any]  # float32 or float64; empty if there is no truth
+    target: NDArray[Any]  # floats, (row, column); empty if there is no truth
     weight: NDArray[np.float64]  # empty if every row counts once
-    calls: list[Any] | None = None  # if given, a scorer that is one kernel call notes it here
+    offset: int = 0  # the number of rows before this block in the input
+    omit: bool = False  # whether members may be missing
+    # Folds and samples go by position among the rows that exist, those of earlier batches included.
+    position: int = 0
+    existing: NDArray[np.intp] | None = None  # which rows those are, unless all of them
 
     @property
     def lanes(self) -> int:
@@ -53,16 +71,18 @@ class Block:
     @property
     def is_in_order(self) -> bool:
         """Whether it is one C-ordered array of plain values, each cell in its place or unused."""
-        n_cells, cells = self.schema.n_cells, self.cells[:-SPARE_CELLS]
+        schema, cells = self.schema, self.cells[:-SPARE_CELLS]
         if (
-            self.schema.form not in ("profiles", "numbers")
+            schema.form not in ("profiles", "numbers")
+            or schema.problem.inputs != "probabilities"
             or len(self.arrays) > 1
-            or len(cells) < n_cells
+            or len(cells) < schema.n_cells
+            or not self.arrays[0].flags.c_contiguous
         ):
             return False
-        return self.arrays[0].flags.c_contiguous and bool(
-            ((cells == np.arange(n_cells)) | (cells == n_cells)).all()
-        )
+        if self.cells is schema.plain_cells:
+            return schema.column_outputs is None
+        return bool(((cells == np.arange(len(cells))) | (cells == schema.n_cells)).all())
 
     @property
     def vote_width(self) -> int:
@@ -71,91 +91,157 @@ class Block:
 
     def tile_rows(self, at_least: int = 0, multiple: int = 1, width: int = 0) -> int:
         """Rows in a tile: `multiple` groups at a time, as many as stay in cache."""
-        step = multiple * self.lanes
+        lanes = self.lanes
+        step = multiple * lanes
         # Each column is a stream of its own, and needs a longer run to be prefetched.
         budget = 4 * TILE_BYTES if self.is_columnar else TILE_BYTES
-        fitting = budget // ((width or self.schema.n_cells) * ITEM_SIZES[self.precision])
-        wanted = max(min(fitting, MAX_TILE_ROWS) // step * step, at_least, 2 * self.lanes)
+        fitting = budget // ((width or self.schema.n_cells) * (32 // lanes))
+        wanted = max(min(fitting, MAX_TILE_ROWS) // step * step, at_least, 2 * lanes)
         return -(-min(wanted, max(self.n_rows, 1)) // step) * step
 
     def rows(self, tile_rows: int, votes_as_codes: bool = False) -> Rows:
         """The kernel argument that loads this block. Votes may stay as one index a member."""
-        schema, cells = self.schema, self.cells
-        form, n_classes = FORM_CODES[schema.form], schema.n_classes
-        if votes_as_codes and form == tile.VOTES:
-            form, n_classes, cells = tile.NUMBERS, 1, cells // n_classes
-        runs, cells = self._runs(cells)
+        schema, problem, cells = self.schema, self.schema.problem, self.cells
+        form, n_outputs, scale = (
+            FORM_CODES[schema.form],
+            problem.n_outputs,
+            SCALE_CODES[problem.inputs],
+        )
+        if form == tile.VOTES or problem.is_regression:
+            scale = tile.NUMBERS
+        if form == tile.FLAT and scale != tile.PROBABILITIES:
+            form = tile.CELLS
+        if form == tile.VOTES and votes_as_codes:
+            form, n_outputs, cells = tile.CODES, 1, cells // n_outputs
+        maps = NO_MAPS[self.precision]
+        if (given := schema.score_maps) is not None:
+            maps = given.ramps.astype(self.precision, "C"), given.biases.astype(self.precision, "C")
         n_groups = tile_rows // self.lanes
         fields: Any = (
-            runs,
-            cells,
+            *self._runs(cells),
             self.n_rows,
             schema.n_members,
-            n_classes,
+            n_outputs,
+            TASK_CODES[problem.task],
             form,
+            scale,
             self.omit,
             schema.sum_tolerance,
+            *maps,
             Scratch(tile_rows),
-            Scratch(n_groups, schema.n_members * n_classes + SPARE_CELLS),
+            Scratch(n_groups, schema.n_members * n_outputs + SPARE_CELLS),
             Scratch(n_groups, schema.n_members),
         )
         return Rows(*fields)
 
     def truth(self, tile_rows: int) -> Truth:
-        no_reals = np.empty(0, self.precision)
-        is_real = self.target.dtype == no_reals.dtype
-        targets = (
-            (NOTHING, self.target) if is_real else (np.asarray(self.target, np.float64), no_reals)
-        )
-        fields: Any = *targets, self.weight, *[Scratch(tile_rows)] * 3
+        target, n_columns = self.target, self.schema.problem.n_truth_columns
+        if target.size and target.shape != (self.n_rows, n_columns):
+            raise mismatch("the truth", target.shape)
+        if self.weight.size and self.weight.shape != (self.n_rows,):
+            raise mismatch("the weights", self.weight.shape)
+        no_reals = NO_MAPS[self.precision][1]
+        is_real = target.dtype == no_reals.dtype
+        targets = (NO_TARGET, target) if is_real else (np.asarray(target, np.float64), no_reals)
+        scratch = Scratch(n_columns, tile_rows), Scratch(tile_rows), Scratch(tile_rows)
+        fields: Any = *targets, self.weight, *scratch
         return Truth(*fields)
 
-    def _runs(self, cells: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """Describe the arrays as runs of evenly spaced columns, in the order of `cells`."""
+    def _runs(self, cells: NDArray[np.int64]) -> tuple[Borrowed, NDArray[np.int64]]:
+        """Describe the arrays as runs of evenly spaced columns, in the order of `cells`.
+
+        This is the only place where an address is taken from the caller's memory. Everything that
+        a kernel will assume of an array is read from it, or checked against it, here.
+        """
+        wide, narrow = READABLE[self.precision]
         runs, first = [], 0
         for array in self.arrays:
+            if len(array) != self.n_rows or array.ndim > 3 or array.dtype not in (wide, narrow):
+                raise mismatch(f"an array of {array.dtype}", array.shape)
             if array.ndim == 3 and array.strides[1] < array.strides[2]:
-                by_class = cells[:-SPARE_CELLS].reshape(array.shape[1:]).T
-                array, cells = array.swapaxes(1, 2), np.append(by_class, cells[-SPARE_CELLS:])
+                own = slice(first, first + math.prod(array.shape[1:]))
+                cells = cells.copy()
+                cells[own] = cells[own].reshape(array.shape[1:]).T.flatten()
+                array = array.swapaxes(1, 2)
             address, steps, size = address_of(array), array.strides, array.itemsize
             starts, width = [address], 1 if array.ndim == 1 else array.shape[-1]
             if array.ndim == 3 and steps[1] == width * steps[2]:
                 width *= array.shape[1]
             elif array.ndim == 3:
                 starts = [address + index * steps[1] for index in range(array.shape[1])]
-            narrow = size < ITEM_SIZES[self.precision]
+            column_step = steps[-1] if width > 1 else size
             for start in starts:
-                runs.append(
-                    (start, steps[0], steps[-1] if width > 1 else size, width, first, narrow)
-                )
+                runs.append((start, steps[0], column_step, width, first, size < wide.itemsize))
                 first += width
-        return np.array(runs, np.int64), cells
+        if first != len(cells) - SPARE_CELLS:
+            raise mismatch("the columns", (first,))
+        is_own = self.cells is self.schema.plain_cells
+        if not is_own and not 0 <= self.cells.min() <= self.cells.max() <= self.schema.n_cells:
+            raise mismatch("the cells", cells.shape)
+        return Borrowed(np.array(runs, np.int64), list(self.arrays)), cells
 
-    def take(self, rows: NDArray[np.intp] | slice) -> "Block":
+    def without_gaps(self) -> "Block":
+        """The same rows, with weight 0 for those in which a member is missing."""
+        return self.checked() if self.omit else self
+
+    def checked(self) -> "Block":
+        """The same, having looked at every value even if none may be missing."""
+        tile_rows, weights = self.tile_rows(width=self.vote_width), np.zeros(self.n_rows)
+        arguments = self.rows(tile_rows, votes_as_codes=True), self.truth(tile_rows), weights
+        run(
+            weigh_complete,
+            self.precision,
+            self.n_rows,
+            self.vote_width + 2,
+            *arguments,
+            granule=tile_rows,
+        )
+        is_plain = not self.weight.size and weights.all()
+        return replace(self, weight=NOTHING if is_plain else weights, omit=False)
+
+    def take(self, rows: NDArray[np.intp]) -> "Block":
         """Some of the rows. Their positions in the input are forgotten."""
         arrays = [array[rows] for array in self.arrays]
         target, weight = (x[rows] if x.size else x for x in (self.target, self.weight))
-        return replace(self, arrays=arrays, n_rows=len(arrays[0]), target=target, weight=weight)
+        return replace(
+            self, arrays=arrays, n_rows=len(rows), target=target, weight=weight, existing=None
+        )
+
+    def output(self, output: int, schema: Schema) -> "Block":
+        """One of several independent outputs, as a block of `schema`: a column for each member."""
+        n_outputs, cells = self.schema.n_outputs, self.cells[:-SPARE_CELLS]
+        wanted = np.flatnonzero((cells % n_outputs == output) & (cells < self.schema.n_cells))
+        firsts = np.cumsum([0, *(math.prod(array.shape[1:]) for array in self.arrays)])
+        columns = []
+        for column, at in zip(wanted, np.searchsorted(firsts, wanted, "right") - 1, strict=True):
+            array = self.arrays[at]
+            inside = np.unravel_index(column - firsts[at], array.shape[1:] or (1,))
+            columns.append(array[:, *inside] if array.ndim > 1 else array)
+        own_cells = cells[wanted] // n_outputs * schema.n_outputs
+        if (maps := self.schema.score_maps) is not None:
+            schema = replace(schema, score_maps=replace(maps, biases=maps.biases[:, [output]]))
+        return replace(
+            self,
+            schema=schema,
+            arrays=columns,
+            cells=np.append(own_cells, schema.plain_cells[-SPARE_CELLS:]),
+            target=self.target[:, [output]] if self.target.size else self.target,
+        )
 
     def counted_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.weight) if self.weight.size else np.arange(self.n_rows)
 
-    def row_weights(self) -> NDArray[np.float64]:
-        return self.weight if self.weight.size else np.ones(self.n_rows)
+
+def mismatch(subject: str, shape: tuple[int, ...]) -> ValueError:
+    return ValueError(f"The input is not what it declared itself to be: {subject}, shaped {shape}.")
 
 
-def profile_block(
-    profiles: NDArray[Any],
-    target: NDArray[np.float64] = NOTHING,
+def plain_block(
+    schema: Schema,
+    values: NDArray[Any],
+    target: NDArray[Any] = NO_TARGET,
     weight: NDArray[np.float64] = NOTHING,
 ) -> Block:
-    """A block over a plain array: (rows, members, classes), or (rows, members) numbers."""
-    if profiles.ndim == 2 or profiles.shape[2] == 1:
-        schema = Schema("numbers", profiles.shape[1])
-    else:
-        classes = np.arange(profiles.shape[2])
-        schema = Schema("profiles", profiles.shape[1], None, classes, tuple(classes.tolist()))
-    precision, n_rows = profiles.dtype.name, len(profiles)
-    return Block(
-        schema, [profiles], schema.plain_cells, precision, n_rows, 0, 0, False, target, weight
-    )
+    """A block over one array of floats whose columns are as `schema` takes unnamed ones."""
+    precision, n_rows = values.dtype.name, len(values)
+    return Block(schema, [values], schema.plain_cells, precision, n_rows, target, weight)

@@ -20,27 +20,18 @@ FAN_IN = 8
 class DaskSource(Source):
     is_local = is_random_access = False
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, sizes: tuple[int, ...] | None = None) -> None:
         super().__init__(batch)
-        table = batch.table
-        arrays = [*table.sources, batch.y, batch.weight]
-        row_chunks = next(array.chunks[0] for array in arrays if is_dask(array))
-        self.arrays = [chunked(array, row_chunks) for array in arrays]
-        self.offsets = [0, *itertools.accumulate(row_chunks)][:-1]
-        self.template = table.with_sources(
-            [
-                np.empty((0, *source.shape[1:]), dtype)
-                for source, dtype in zip(table.sources, table.dtypes, strict=True)
-            ]
-        )
+        self.sizes: tuple[int, ...] = sizes or next(filter(is_dask, batch.table.sources)).chunks[0]
+        self.offsets = [0, *itertools.accumulate(self.sizes)][:-1]
+        tables = batch.table, batch.y, batch.weight
+        self.arrays = [chunked(x, self.sizes) for table in tables if table for x in table.sources]
+        self.templates = [table and without_rows(table) for table in tables]
 
     def tasks(self, function: Callable[[Batch], Any]) -> list[Any]:
-        call = dask.delayed(OnChunk(function, self.template), traverse=False)
-        parts = [
-            [None] * len(self.offsets) if array is None else array.to_delayed().ravel()
-            for array in self.arrays
-        ]
-        return [call(*chunk) for chunk in zip(self.offsets, *parts, strict=True)]
+        call = dask.delayed(OnChunk(function, self.templates), traverse=False)
+        parts = [array.to_delayed().ravel() for array in self.arrays]
+        return [call(*chunk) for chunk in zip(self.offsets, self.sizes, *parts, strict=True)]
 
     def reduce(
         self, function: Callable[[Batch], Result], merge: Callable[[Result, Result], Result]
@@ -53,38 +44,49 @@ class DaskSource(Source):
         return result
 
     def map_rows(self, function: Callable[[Batch], NDArray[Any]]) -> Any:
-        empty = function(Batch(self.template, None, None, 0))
-        sizes = self.arrays[0].chunks[0]
+        empty = function(Batch(without_rows(self.first.table), None, None, 0))
         parts = [
             dask.array.from_delayed(task, (size, *empty.shape[1:]), meta=empty)
-            for task, size in zip(self.tasks(function), sizes, strict=True)
+            for task, size in zip(self.tasks(function), self.sizes, strict=True)
         ]
         return dask.array.concatenate(parts)
 
-    def labels(self) -> NDArray[Any] | None:
+    def truth(self) -> Source:
         # Reading y alone spares the workers from computing P.
-        y = self.arrays[-2]
-        if y is None:
-            return None
-        only_y = Batch(Table([y], [y.dtype], y.shape[0], (1,), False), y, None, 0)
-        return Source.labels(DaskSource(only_y))
+        assert self.first.y is not None
+        return DaskSource(self.first._replace(table=self.first.y), self.sizes)
 
 
 class OnChunk:
     """Rebuilds a batch on a worker. As a plain object, Dask passes it along unexamined."""
 
-    def __init__(self, function: Callable[[Batch], Any], template: Table) -> None:
-        self.function, self.template = function, template
+    def __init__(self, function: Callable[[Batch], Any], templates: list[Table | None]) -> None:
+        self.function, self.templates = function, templates
 
-    def __call__(self, offset: int, *arrays: Any) -> Any:
-        *sources, y, weight = arrays
-        return self.function(Batch(self.template.with_sources(sources), y, weight, offset))
+    def __call__(self, offset: int, n_rows: int, *chunks: Any) -> Any:
+        remaining = iter(chunks)
+
+        def filled(template: Table) -> Table:
+            sources = [next(remaining) for _ in template.sources]
+            for source, empty in zip(sources, template.sources, strict=True):
+                if source.shape != (declared := (n_rows, *empty.shape[1:])):
+                    raise ValueError(
+                        f"A Dask chunk has shape {source.shape}, but its array declares {declared}."
+                    )
+            return template.with_sources(sources)
+
+        table, y, weight = (template and filled(template) for template in self.templates)
+        assert table is not None
+        return self.function(Batch(table, y, weight, offset))
+
+
+def without_rows(table: Table) -> Table:
+    pairs = zip(table.sources, table.dtypes, strict=True)
+    return table.with_sources([np.empty((0, *source.shape[1:]), dtype) for source, dtype in pairs])
 
 
 def chunked(array: Any, row_chunks: tuple[int, ...]) -> Any:
     """The array with the given chunks of rows, each whole in its other axes."""
-    if array is None:
-        return None
     chunks = (row_chunks, *array.shape[1:])
     if is_dask(array):
         return array.rechunk(chunks)

@@ -1,6 +1,7 @@
 """Rows and their meaning together: what every method reads its input through."""
 
 import functools
+import itertools
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,33 +15,46 @@ from . import progress
 from .arrays import is_dask
 from .block import Block
 from .diagnose import explain
-from .reader import Reader, Selector, precision_of
+from .infer import infer_schema
+from .reader import Reader, keep_only, precision_of
 from .schema import Schema
 from .source import Batch, Source, Stream, StreamSource, make_batch
 
 Result = TypeVar("Result")
 
-# Writes a block's results into the array that it is given.
+# Writes a block's results into the array that it is given: (rows, outputs), or class indices.
 Scorer = Callable[[Block, NDArray[Any]], None]
+
+# Which of a block's rows to use.
+Selector = Callable[[Block], NDArray[np.bool_]]
 
 
 def open_source(P: Any, y: Any = None, sample_weight: Any = None) -> Source:
-    if type(P) is np.ndarray and y is None and sample_weight is None:
-        return Source(make_batch(P, None, None))
     if isinstance(P, Stream):
         if y is not None or sample_weight is not None:
             raise ValueError("Files bring their own truth: pass neither y nor sample_weight.")
         return StreamSource(P)
-    if is_dask(P) and not hasattr(P, "chunks"):
-        raise TypeError("Pass a Dask data frame as frame.to_dask_array(lengths=True).")
-    if any(is_dask(x) and np.isnan(x.shape[0]) for x in (P, y, sample_weight)):
-        raise ValueError("The Dask array's chunk sizes are unknown: call compute_chunk_sizes().")
     batch = make_batch(P, y, sample_weight)
     if any(map(is_dask, batch.table.sources)):
         from .dask_source import DaskSource
 
         return DaskSource(batch)
     return Source(batch)
+
+
+def open_training(
+    source: Source,
+    nan_policy: str,
+    task: str | None = None,
+    classes: Any = None,
+    inputs: str = "probabilities",
+    schema: Schema | None = None,
+) -> "Dataset":
+    """Rows to learn from. Unless an earlier batch has fixed the schema, it is inferred."""
+    omit = omits(nan_policy)
+    if source.first.y is None:
+        raise ValueError("This requires y to be passed, but the target y is None.")
+    return Dataset(source, Reader(schema or infer_schema(source, task, classes, inputs), omit))
 
 
 def omits(nan_policy: str) -> bool:
@@ -53,6 +67,8 @@ def omits(nan_policy: str) -> bool:
 class Dataset:
     source: Source
     reader: Reader
+    steps: tuple[Callable[[Block], Block], ...] = ()  # what is done to each block that is reduced
+    groups: Any = None  # of the rows, for cross-validation
 
     @property
     def schema(self) -> Schema:
@@ -62,9 +78,32 @@ class Dataset:
     def precision(self) -> str:
         return precision_of(self.source.first.table)
 
+    @property
+    def is_weighted(self) -> bool:
+        return self.source.first.weight is not None
+
+    def with_schema(self, schema: Schema) -> "Dataset":
+        return replace(self, reader=replace(self.reader, schema=schema))
+
+    def then(self, step: Callable[[Block], Block]) -> "Dataset":
+        return replace(self, steps=(*self.steps, step))
+
+    def numbered(self, n_before: int = 0) -> "Dataset":
+        """The same, with the positions of the rows that exist: complete ones of positive weight."""
+        if any(isinstance(step, Numbering) for step in self.steps):
+            return self
+        has_holes = self.is_weighted or self.reader.omit
+        starts = {0: n_before} if has_holes else None
+        if has_holes and not self.source.is_local:
+            offsets, counts = zip(*self.reduce(count_existing), strict=True)
+            starts = dict(
+                zip(offsets, itertools.accumulate(counts, initial=n_before), strict=False)
+            )
+        return self.then(Numbering(n_before, starts))
+
     def select(self, selector: Selector) -> "Dataset":
         """The same rows, with weight 0 for those that the selector leaves out."""
-        return Dataset(self.source, replace(self.reader, selector=selector))
+        return self.numbered().then(functools.partial(keep_selected, selector))
 
     def reduce(
         self,
@@ -73,55 +112,88 @@ class Dataset:
     ) -> Result:
         """Summarise each block, and merge the summaries in row order."""
         progress.begin_pass(self.source.n_rows)
-        return self.source.reduce(
-            functools.partial(reduce_batch, self.reader, summarise, merge), merge
-        )
+        of_batch = functools.partial(reduce_batch, self.reader, self.steps, summarise, merge)
+        return self.source.reduce(of_batch, merge)
 
-    def score(self, scorer: Scorer, width: int | None, labels: NDArray[Any] | None = None) -> Any:
-        """One result for each row: `width` reals, or one if None, or an item of `labels`."""
+    def values(self, scorer: Scorer, dtype: Any = None) -> Any:
+        """A value for each row and output; by default a real of the input's precision."""
         progress.begin_pass(self.source.n_rows)
-        return self.source.map_rows(
-            functools.partial(score_batch, self.reader, scorer, width, labels)
-        )
+        return self.source.map_rows(functools.partial(batch_values, self.reader, scorer, dtype))
+
+    def choices(self, scorer: Scorer, choices: NDArray[Any]) -> Any:
+        """For each row, the item whose index the scorer gives."""
+        progress.begin_pass(self.source.n_rows)
+        return self.source.map_rows(functools.partial(batch_choices, self.reader, scorer, choices))
 
 
-def checked(
-    reader: Reader, function: Callable[..., Result], block: Block, *arguments: Any
-) -> Result:
-    try:
-        return function(block, *arguments)
-    except StoppedError as stopped:
-        raise explain(block, stopped.row, reader) from None
+@dataclass(frozen=True)
+class Numbering:
+    n_before: int
+    starts: (
+        dict[int, int] | None
+    )  # by offset, the position of each block; None if no row is left out
+
+    def __call__(self, block: Block) -> Block:
+        if self.starts is None:
+            block.position = self.n_before + block.offset
+            return block
+        block = block.without_gaps()
+        block.position, block.existing = self.starts[block.offset], block.counted_rows()
+        self.starts[block.offset + block.n_rows] = block.position + len(block.existing)
+        return block
+
+
+def count_existing(block: Block) -> list[tuple[int, int]]:
+    return [(block.offset, len(block.without_gaps().counted_rows()))]
+
+
+def keep_selected(selector: Selector, block: Block) -> Block:
+    return replace(block, weight=keep_only(block.weight, selector(block)))
 
 
 def reduce_batch(
     reader: Reader,
+    steps: tuple[Callable[[Block], Block], ...],
     summarise: Callable[[Block], Result],
     merge: Callable[[Result, Result], Result],
     batch: Batch,
 ) -> Result:
-    summaries = (checked(reader, summarise, block) for block in reader.blocks(batch))
-    return functools.reduce(merge, summaries)
+    def of_block(block: Block) -> Result:
+        try:
+            for step in steps:
+                block = step(block)
+            return summarise(block)
+        except StoppedError as stopped:
+            raise explain(block, stopped.row, reader) from None
+
+    return functools.reduce(merge, map(of_block, reader.blocks(batch)))
 
 
-def score_batch(
-    reader: Reader, scorer: Scorer, width: int | None, labels: NDArray[Any] | None, batch: Batch
-) -> NDArray[Any]:
-    n_rows = batch.table.n_rows
-    if labels is None:
-        result = np.empty((n_rows, width or 1), precision_of(batch.table))
-    else:
-        result = np.empty(n_rows, labels.dtype)
-    # Classes 0, 1, 2, ... are their own indices.
-    in_place = labels is None or (
-        labels.dtype == np.int64 and labels[0] == 0 and labels[-1] == len(labels) - 1
-    )
+def fill(reader: Reader, scorer: Scorer, batch: Batch, result: NDArray[Any]) -> None:
     for block in reader.blocks(Batch(batch.table, None, None, batch.offset)):
-        part = result[block.offset - batch.offset :][: block.n_rows]
-        if labels is None or in_place:
-            checked(reader, scorer, block, part)
-        else:
-            codes = np.empty(block.n_rows, np.int64)
-            checked(reader, scorer, block, codes)
-            labels.take(codes, out=part, mode="clip")
-    return result[:, 0] if labels is None and width is None else result
+        try:
+            scorer(block, result[block.offset - batch.offset :][: block.n_rows])
+        except StoppedError as stopped:
+            raise explain(block, stopped.row, reader) from None
+
+
+def batch_values(reader: Reader, scorer: Scorer, dtype: Any, batch: Batch) -> NDArray[Any]:
+    shape = batch.table.n_rows, reader.schema.n_outputs
+    result = np.empty(shape, dtype or precision_of(batch.table))
+    fill(reader, scorer, batch, result)
+    return result if reader.schema.has_output_axis else result[:, 0]
+
+
+def batch_choices(
+    reader: Reader, scorer: Scorer, choices: NDArray[Any], batch: Batch
+) -> NDArray[Any]:
+    def choose(block: Block, out: NDArray[Any]) -> None:
+        indices = np.empty(block.n_rows, np.int64)
+        scorer(block, indices)
+        choices.take(indices, out=out, mode="wrap")
+
+    result = np.empty(batch.table.n_rows, choices.dtype)
+    # Classes 0, 1, 2, ... are their own indices.
+    are_indices = choices.dtype == np.int64 and choices[0] == 0 and choices[-1] == len(choices) - 1
+    fill(reader, scorer if are_indices else choose, batch, result)
+    return result

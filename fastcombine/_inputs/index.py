@@ -37,6 +37,8 @@ class RowIndex:
     def find(self, rows: NDArray[Any]) -> NDArray[np.int64]:
         """The first key that equals each row, or -1."""
         words, found = as_words(rows), np.empty(len(rows), np.int64)
+        if words.shape[1] != self.keys.shape[1]:
+            raise ValueError("The rows to find are not as wide as the keys.")
         row_cost = 16 + 8 * words.shape[1]
         run(look_up, "float32", len(rows), row_cost, words, self.keys, self.slots, found)
         return found

@@ -1,121 +1,216 @@
 """Works out a schema from the first input that an estimator or a function sees."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import dtype_of
-from .labels import ContinuousLabelsError, distinct_labels, sort_labels, unite
-from .schema import Schema
+from .block import NOTHING, READABLE
+from .faults import require_rows
+from .labels import ContinuousLabelsError, sort_labels
+from .matching import named_cells, split_names
+from .parameters import check_choice
+from .problem import CLASSIFICATION, INPUTS, MULTILABEL, TASKS, Clues, Kind, Problem, infer_task
+from .reader import as_floats
+from .schema import SPARE_CELLS, Schema
 from .source import Batch, Source
 from .table import EXPECTED, Table
 
-TASKS = ("classification", "regression")
+CLASSIFIER = "classes or labels"  # a task that the shape of the truth completes
 HEAD_ROWS = 256
+MANY_CLASSES = 4096
 ASK_FOR_CLASSES = "Give classes= or name the class columns"
 
 
-def infer_task(source: Source, task: str | None, classes: Any) -> str:
-    """The task where no estimator fixes it."""
-    if (task := task or source.task) is not None:
-        if task not in TASKS:
-            raise ValueError(f"task must be 'classification' or 'regression', not {task!r}.")
-        return task
+def infer_schema(
+    source: Source, task: str | None = None, classes: Any = None, inputs: str = "probabilities"
+) -> Schema:
+    check_choice("inputs", inputs, *INPUTS)
+    y = source.first.y
+    if task is None and (classes is not None or inputs != "probabilities"):
+        task = CLASSIFIER
+    if task == CLASSIFIER:
+        task = MULTILABEL if y and y.has_output_axis else CLASSIFICATION
+    task = task or source.task or infer_task(clues_of(source))
+    if task is None:
+        raise ValueError(
+            "This input could come from classifiers or from regressors: "
+            "pass task='classification' or task='regression'."
+        )
+    check_choice("task", task, *TASKS)
+    if task == CLASSIFICATION:
+        return class_schema(source, source.classes if classes is None else classes, inputs)
+    if task != MULTILABEL and inputs != "probabilities":
+        raise ValueError(f"inputs={inputs!r} is for classifiers; regressors give plain numbers.")
+    return output_schema(source.first, task, classes if task == MULTILABEL else None, inputs)
+
+
+def clues_of(source: Source) -> Clues:
     table, y = source.first.table, source.first.y
-    truth_kind = None if y is None else dtype_of(y).kind
-    is_text = table.holds_text or (truth_kind is not None and truth_kind in "OSTU")
-    if table.has_class_axis or is_text or classes is not None:
-        return "classification"
-    if truth_kind == "f":
-        return "regression"
-    raise ValueError(
-        "This input could come from classifiers or from regressors: "
-        "pass task='classification' or task='regression'."
-    )
+
+    def kind_of(values: Table) -> Kind:
+        return "labels" if values.holds_text else "real" if values.holds_floats else "whole"
+
+    # The columns of a plain matrix may be members, or each member's classes side by side.
+    has_output_axis = table.has_output_axis or None
+    if y is None or not y.has_output_axis:
+        return Clues(has_output_axis, kind_of(table), kind_of(y) if y else None)
+    is_binary = source.truth().reduce(has_binary_truth, min)
+    return Clues(has_output_axis, kind_of(table), "binary" if is_binary else "real", True)
 
 
-def infer_schema(source: Source, task: str, classes: Any = None) -> Schema:
-    table = source.first.table
-    if task == "regression":
-        if table.has_class_axis:
-            raise ValueError(
-                f"P has {table.describe()}; regressors' outputs are shaped (rows, members)."
-            )
-        return Schema("numbers", len(table.widths), table.names)
+def has_binary_truth(batch: Batch) -> bool:
+    assert batch.y is not None
+    step = 2**20 // batch.y.widths[0] + 1
+    for start in range(0, batch.y.n_rows, step):
+        rows = slice(start, start + step)
+        values = batch.y.matrix(rows).astype(np.float32)
+        is_odd = (values != 0) & (values != 1) & ~np.isnan(values)
+        if (is_odd if batch.weight is None else is_odd & (batch.weight.matrix(rows) != 0)).any():
+            return False
+    return True
 
-    ordered = class_order(source, classes)
+
+def head_of(batch: Batch) -> NDArray[np.float64]:
+    """A few of the first rows that count."""
+    rows, kept = slice(HEAD_ROWS), np.ones(min(HEAD_ROWS, batch.table.n_rows), bool)
+    if batch.weight is not None:
+        starts = range(0, batch.table.n_rows, 2**16)
+        found = (x + np.flatnonzero(batch.weight.matrix(slice(x, x + 2**16))) for x in starts)
+        first = next((int(counted[0]) for counted in found if counted.size), 0)
+        rows = slice(first, first + HEAD_ROWS)
+        kept = batch.weight.matrix(rows)[:, 0] != 0
+    return as_floats(batch.table.matrix(rows)[kept], READABLE["float64"][:1], "P", NOTHING)
+
+
+def output_schema(batch: Batch, task: str, names: Any, inputs: str) -> Schema:
+    """For outputs that are each on their own. The truth's names, if it has any, set their order."""
+    table, y = batch.table, batch.y
+    n_members, n_outputs = len(table.widths), max(table.widths)
+    if y is not None and y.widths[0] != n_outputs:
+        shape = (y.n_rows, *y.widths) if y.has_output_axis else (y.n_rows,)
+        raise ValueError(
+            f"P has {table.describe()} and y has shape {shape}. Expected are P shaped (rows, "
+            "members) with y shaped (rows,), or P shaped (rows, members, outputs) with y shaped "
+            "(rows, outputs)."
+        )
+    if not table.has_output_axis:
+        return Schema(Problem(task, inputs=inputs), "numbers", n_members, table.names)
+    if names is None:
+        named = (*((y and y.output_names) or ()), *(table.output_names or ()))
+        names = next((x for x in named if x and len(x) == n_outputs), None)
+        if names and set(names) == set(range(n_outputs)):
+            names = range(n_outputs)
+    texts = None if names is None else tuple(map(str, names))
+    if texts is not None and len(set(texts)) != n_outputs:
+        raise ValueError(
+            f"The {n_outputs} outputs need as many different names, not {list(texts)}."
+        )
+    return Schema(Problem(task, n_outputs, None, texts, inputs), "profiles", n_members, table.names)
+
+
+def class_schema(source: Source, classes: Any, inputs: str) -> Schema:
+    table, y = source.first.table, source.first.y
+    if y is not None and y.has_output_axis:
+        raise ValueError(
+            f"y has shape {(y.n_rows, *y.widths)}, but one class a row is shaped (rows,). For "
+            "several labels a row, the task is 'multilabel'."
+        )
+    ordered = class_order(source, classes, inputs)
     labels = sort_labels(ordered, ordered.dtype)
     if len(labels) < len(ordered):
         raise ValueError("classes must be distinct, and none may be missing.")
-    is_lone_vote = source.first.y is None and len(labels) == 1
-    if len(labels) < 2 and not is_lone_vote:
+    form = detect_form(source, labels, inputs)
+    if len(labels) < 2 and (y is not None or form != "votes"):
         raise ValueError(f"y holds {len(labels)} class; two are needed. {ASK_FOR_CLASSES}.")
-    form = detect_form(table, len(labels))
-    n_members = len(table.widths) // (len(labels) if form == "flat" else 1)
-    columns = tuple(np.searchsorted(labels, ordered).tolist())
-    return Schema(form, n_members, table.names, labels, columns)
+    order = tuple(np.searchsorted(labels, ordered).tolist())
+    schema = Schema(
+        Problem(CLASSIFICATION, len(labels), labels, None, inputs),
+        form,
+        len(table.widths),
+        table.names,
+        column_outputs=None if order == tuple(range(len(labels))) else order,
+        has_declared_classes=classes is not None,
+    )
+    return flat_schema(schema, table) if form == "flat" else schema
 
 
-def infer_vote_schema(source: Source, classes: Any) -> Schema:
+def flat_schema(schema: Schema, table: Table) -> Schema:
+    if table.names and (columns := split_names(table.names, schema.problem.outputs)):
+        members = tuple(dict.fromkeys(member for member, _ in columns))
+        schema = replace(schema, n_members=len(members), names=members)
+        cells = named_cells(schema, columns, None)
+    else:
+        n_members, n_left = divmod(len(table.widths), schema.n_outputs)
+        if n_left:
+            raise ValueError(
+                f"P has {len(table.widths)} columns of floats, which is not a whole number of "
+                f"members with {schema.n_outputs} classes each. If y lacks a class, give classes=."
+            )
+        schema = replace(schema, n_members=n_members, names=None)
+        cells = schema.plain_cells[:-SPARE_CELLS]
+    if table.names is None:
+        return schema
+    return replace(schema, flat_columns=dict(zip(table.names, cells.tolist(), strict=True)))
+
+
+def infer_vote_schema(source: Source, classes: Any, inputs: str) -> Schema:
     """Without a truth, (rows, members) holds labels, unless it holds fractions."""
     table, classes = source.first.table, source.classes if classes is None else classes
-    try:
-        labels = (
-            distinct_votes(source)
-            if classes is None
-            else sort_labels(classes, getattr(classes, "dtype", None))
-        )
-    except ContinuousLabelsError:
-        return infer_schema(source, "classification")
-    if classes is not None and table.holds_floats and len(labels) == 2:
-        return infer_schema(source, "classification", classes)
+    if inputs != "probabilities":
+        return infer_schema(source, CLASSIFICATION, classes, inputs)
+    if classes is not None:
+        labels = sort_labels(classes, getattr(classes, "dtype", None))
+        if table.holds_floats and len(labels) == 2:
+            return infer_schema(source, CLASSIFICATION, classes)
+    else:
+        try:
+            labels = source.votes()
+        except ContinuousLabelsError:
+            return infer_schema(source, CLASSIFICATION)
     if not len(labels):
         labels = np.zeros(1, table.dtypes[0])
-    return Schema("votes", len(table.widths), table.names, labels, tuple(range(len(labels))))
+    problem = Problem(CLASSIFICATION, len(labels), labels)
+    return Schema(problem, "votes", len(table.widths), table.names)
 
 
-def class_order(source: Source, classes: Any) -> NDArray[Any]:
+def class_order(source: Source, classes: Any, inputs: str) -> NDArray[Any]:
     """The classes in the order of unnamed columns."""
-    table, classes = source.first.table, source.classes if classes is None else classes
+    table, width = source.first.table, source.first.table.widths[0]
     if classes is not None:
-        given = np.asarray(classes)
+        given = np.array(classes)
         if given.ndim != 1:
             raise ValueError("classes must be a list of labels.")
         return given
-    seen = source.labels()
-    if table.class_names:
+    seen = None if source.first.y is None else source.labels()
+    if seen is not None:
+        require_rows(len(seen))
+        if len(seen) > max(MANY_CLASSES, table.n_rows / 2, width):
+            raise ValueError(
+                f"y holds {len(seen):,} different labels in {table.n_rows:,} rows, so they look "
+                "like ids or numbers. If they are classes, give classes=."
+            )
+    if table.output_names and table.has_output_axis:
         return named_classes(table, seen)
-    width = table.widths[0]
     if seen is None:
-        if table.has_class_axis or table.holds_floats:
-            return np.arange(width if table.has_class_axis else 2)
-        return distinct_votes(source)
-    if (
-        table.has_class_axis
-        and table.is_numbered
-        and seen.dtype.kind in "iu"
-        and np.isin(seen, range(width)).all()
-    ):
+        if table.has_output_axis or table.holds_floats or inputs != "probabilities":
+            return np.arange(width if table.has_output_axis else 2)
+        return source.votes()
+    is_numbered = table.has_output_axis and table.is_numbered and seen.dtype.kind in "iu"
+    if is_numbered and np.isin(seen, range(width)).all():
         return np.arange(width, dtype=seen.dtype)
-    if table.has_class_axis and len(seen) != width and len(set(table.widths)) == 1:
+    if table.has_output_axis and len(seen) != width and len(set(table.widths)) == 1:
         cure = f"{ASK_FOR_CLASSES}." if len(seen) < width else EXPECTED
         raise ValueError(f"P has {width} class columns, but y holds {len(seen)} labels. {cure}")
     return seen
 
 
-def distinct_votes(source: Source) -> NDArray[Any]:
-    def of_batch(batch: Batch) -> NDArray[Any]:
-        return unite(*map(distinct_labels, batch.table.sources))
-
-    return source.reduce(of_batch, unite)
-
-
 def named_classes(table: Table, seen: NDArray[Any] | None) -> NDArray[Any]:
     """Every class that a column names, in the type of y's labels."""
-    assert table.class_names is not None
-    names = {name for member in table.class_names for name in member or ()}
-    if seen is None or len(seen) == 0:
+    assert table.output_names is not None
+    names = {name for member in table.output_names for name in member or ()}
+    if seen is None:
         return sort_labels(names)
     by_text = {str(label): label for label in seen.tolist()}
     labels = {by_text.get(str(name), name) for name in names}
@@ -129,21 +224,23 @@ def named_classes(table: Table, seen: NDArray[Any] | None) -> NDArray[Any]:
     return sort_labels(labels, seen.dtype if seen.dtype.kind in "iufbO" else None)
 
 
-def detect_form(table: Table, n_classes: int) -> str:
-    if table.has_class_axis:
+def detect_form(source: Source, labels: NDArray[Any], inputs: str) -> str:
+    table = source.first.table
+    if table.has_output_axis:
         return "profiles"
+    is_named = bool(table.names and split_names(table.names, labels.tolist()))
+    if inputs != "probabilities":
+        # Names such as lgb_0 and lgb_1 are as likely to be two seeds of one model.
+        return "flat" if len(labels) > 2 or (is_named and labels.dtype.kind in "OSTU") else "binary"
     if not table.holds_floats or table.holds_text:
         return "votes"
-    n_columns = len(table.widths)
-    if n_classes > 2:
-        if n_columns % n_classes:
-            raise ValueError(
-                f"P has {n_columns} columns of floats, which is not a whole number of members "
-                f"with {n_classes} classes each. Pass votes as integers; if y lacks a class, "
-                "give classes=."
-            )
+    head = head_of(source.first)
+    if are_float_votes(source, head, labels):
+        return "votes"
+    if len(labels) > 2 or (is_named and has_paired_columns(table, head, labels)):
         return "flat"
-    if width := group_width(table.head(HEAD_ROWS).astype(float)):
+    if width := group_width(head):
+        n_columns = len(table.widths)
         raise ValueError(
             f"Each {width} columns of P sum to 1, so they look like one member's classes, not like "
             f"{n_columns} members. Reshape P to (rows, {n_columns // width}, {width}), or give "
@@ -152,13 +249,35 @@ def detect_form(table: Table, n_classes: int) -> str:
     return "binary"
 
 
+def are_float_votes(source: Source, head: NDArray[np.float64], labels: NDArray[Any]) -> bool:
+    """Whether floats are all labels, and cannot as well be probabilities."""
+    if labels.dtype.kind not in "iuf" or not np.isin(head[~np.isnan(head)], labels).all():
+        return False
+    try:
+        votes = source.votes()
+    except ContinuousLabelsError:
+        return False
+    if not np.isin(votes, (0, 1)).all():
+        return True
+    return len(labels) > 2 and not sum_to_one(head, len(labels))
+
+
+def has_paired_columns(table: Table, head: NDArray[np.float64], labels: NDArray[Any]) -> bool:
+    """Whether columns named for two classes are those, and not two members with such names."""
+    columns = split_names(table.names or (), labels.tolist()) or []
+    by_member = np.argsort([member for member, _ in columns], kind="stable")
+    return labels.dtype.kind in "OSTU" or sum_to_one(head[:, by_member], 2)
+
+
 def group_width(head: NDArray[np.float64]) -> int | None:
     """A width at which the columns form groups that sum to 1 or are all zero."""
-    for width in range(2, head.shape[1] + 1):
-        if head.shape[1] % width == 0:
-            with np.errstate(invalid="ignore"):
-                sums = head.reshape(len(head), -1, width).sum(axis=2)
-            sums = sums[np.isfinite(sums) & (sums != 0)]
-            if sums.size and np.all(np.abs(sums - 1) <= 0.0051 * min(width, 6)):
-                return width
-    return None
+    return next((x for x in range(2, head.shape[1] + 1) if sum_to_one(head, x)), None)
+
+
+def sum_to_one(head: NDArray[np.float64], width: int) -> bool:
+    if head.shape[1] % width:
+        return False
+    with np.errstate(invalid="ignore"):
+        sums = head.reshape(len(head), head.shape[1] // width, width).sum(axis=2)
+    sums = sums[np.isfinite(sums) & (sums != 0)]
+    return bool(sums.size and np.all(np.abs(sums - 1) <= 0.0051 * min(width, 6)))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import dtype_of, library_of, read_rows, slice_rows
+from .arrays import dtype_of, is_missing, library_of, read_rows, slice_rows
 from .index import RowIndex
 
 UNKNOWN = -1
@@ -18,10 +18,6 @@ FEW_LABELS = 4096  # below this, a binary search beats building a table
 
 class ContinuousLabelsError(ValueError):
     """Fractions were given as class labels."""
-
-
-def is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or bool(label != label)
 
 
 def sort_labels(labels: Iterable[Any], dtype: np.dtype[Any] | None = None) -> NDArray[Any]:
@@ -40,7 +36,7 @@ def sort_labels(labels: Iterable[Any], dtype: np.dtype[Any] | None = None) -> ND
             "use a regressor."
         )
     if len(ordered) > MAX_CLASSES:
-        raise ValueError(f"There are more than {MAX_CLASSES} distinct labels.")
+        raise ValueError(f"There are more than {MAX_CLASSES} distinct labels, which is the limit.")
     keeps_type = dtype is not None and (
         dtype.kind != "O" or isinstance(min(ordered, default=0), str)
     )
@@ -52,12 +48,14 @@ def unite(*labels: NDArray[Any]) -> NDArray[Any]:
     return sort_labels(chain(*labels), dtypes.pop() if len(dtypes) == 1 else None)
 
 
-def distinct_labels(source: Any) -> NDArray[Any]:
-    """The sorted labels in a source of any shape."""
+def distinct_labels(source: Any, weights: Any = None) -> NDArray[Any]:
+    """The sorted labels in a source of any shape, but for those of rows whose weight is 0."""
     dtype = dtype_of(source)
-    if library_of(source) in ("pandas", "polars"):
+    if type(weights) is np.ndarray and weights.dtype.kind in "fiub" and weights.all():
+        weights = None
+    if weights is None and library_of(source) in ("pandas", "polars"):
         return sort_labels(list(source.unique()), dtype)
-    if type(source) is np.ndarray and dtype.kind == "i" and source.size:
+    if weights is None and type(source) is np.ndarray and dtype.kind == "i" and source.size:
         # Small whole numbers, the usual case, are quickest to count.
         head = source[: FEW_LABELS // source[0].size + 1].ravel()
         if 0 <= head.min() <= head.max() < MAX_CLASSES:
@@ -67,7 +65,11 @@ def distinct_labels(source: Any) -> NDArray[Any]:
     found = sort_labels([], dtype)
     step = max(1, PART_SIZE // max(1, int(np.prod(source.shape[1:]))))
     for start in range(0, source.shape[0], step):
-        part = read_rows(source, slice(start, start + step)).ravel("K")
+        rows = slice(start, start + step)
+        part = read_rows(source, rows)
+        if weights is not None:
+            part = part[read_rows(weights, rows).ravel() != 0]
+        part = part.ravel("K")
         # A sample finds nearly every class, and checking the rest is quicker than sorting it.
         stride = len(part) // 1024 + 1
         found = sort_labels([*found, *set(part[::stride].tolist())], dtype)

@@ -46,21 +46,30 @@ def check_trim(trim: Any) -> None:
         raise ValueError(f"trim must be at least 0 and below 0.5; got {trim!r}.")
 
 
-def as_member_weights(
-    weights: Any, names: tuple[str, ...] | None, n_members: int
-) -> NDArray[np.float64]:
+def in_order(values: Any, titles: list[Any], are_names: bool, subject: str) -> Any:
+    """Values in the order of `titles`, if they carry names of their own that can be matched.
+
+    Where the titles are mere positions, a series whose index is anything else goes by position.
+    """
+    if not hasattr(values, "keys"):
+        return values
+    by_name, texts = {str(name): value for name, value in values.items()}, list(map(str, titles))
+    odd = set(by_name) ^ set(texts)
+    is_counted = list(by_name) == list(map(str, range(len(texts))))
+    if odd and not isinstance(values, Mapping) and (is_counted or not are_names):
+        return values
+    if odd or len(values.keys()) != len(texts):
+        at_fault = f"only one has {min(odd)!r}" if odd else "a name is repeated"
+        raise ValueError(f"{subject}; {at_fault}.")
+    return [by_name[text] for text in texts]
+
+
+def as_member_weights(weights: Any, titles: list[str], are_names: bool) -> NDArray[np.float64]:
     """Weights in the members' order. Named weights are matched to named members."""
-    if hasattr(weights, "keys") and (names or isinstance(weights, Mapping)):
-        by_name = {str(name): weight for name, weight in weights.items()}
-        titles = names or tuple(map(str, range(n_members)))
-        if odd := set(by_name) ^ set(titles):
-            raise ValueError(
-                f"weights and P must name the same members; only one has {min(odd)!r}."
-            )
-        weights = [by_name[title] for title in titles]
+    weights = in_order(weights, titles, are_names, "weights and P must name the same members")
     values = np.array(weights, np.float64)
-    if values.shape != (n_members,):
-        raise ValueError(f"weights must hold one number for each of the {n_members} members.")
+    if values.shape != (len(titles),):
+        raise ValueError(f"weights must hold one number for each of the {len(titles)} members.")
     if not values.min() >= 0 or not 0 < values.sum() < np.inf:
         raise ValueError("weights must be finite, not negative, and not all 0.")
     return values

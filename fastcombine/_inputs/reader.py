@@ -1,6 +1,6 @@
 """Cuts a batch into blocks, converting only what the kernels cannot read where it lies."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,35 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import progress
-from .arrays import read_rows
-from .block import NOTHING, Block
+from .arrays import is_missing, read_rows
+from .block import NO_TARGET, NOTHING, READABLE, Block
+from .faults import BadValueError
 from .labels import UNKNOWN, encode_rows
-from .schema import Schema
+from .matching import cells_of, in_output_order
+from .schema import SPARE_CELLS, Schema
 from .source import Batch
 from .table import Table
 
-READABLE: dict[str, tuple[np.dtype[Any], ...]] = {
-    "float32": (np.dtype(np.float32), np.dtype(np.float16)),
-    "float64": (np.dtype(np.float64), np.dtype(np.float32)),
-}
 MAX_BLOCK_ROWS = 2**20
 VIEWED_CELLS = 2**27  # a second kernel finds a memory-mapped block still in the page cache
 CONVERTED_CELLS = 2**21
 ADVISE_OMIT = "Use nan_policy='omit' to go on without it."
-
-# Given a block's offset and number of rows, which of them to use.
-Selector = Callable[[int, int], NDArray[np.bool_]]
-
-
-class BadValueError(ValueError):
-    """Keeps its parts, so that a reader of files can say the same in its own terms."""
-
-    def __init__(self, row: int, member: int | None, subject: str, fault: str) -> None:
-        super().__init__(row, member, subject, fault)
-        self.row, self.member, self.subject, self.fault = row, member, subject, fault
-
-    def __str__(self) -> str:
-        return f"In row {self.row}, {self.subject}: {self.fault}"
 
 
 def precision_of(table: Table) -> str:
@@ -50,16 +34,14 @@ def precision_of(table: Table) -> str:
 class Reader:
     schema: Schema
     omit: bool = False
-    unused: NDArray[np.bool_] | None = None  # members that may be absent or not finite
-    selector: Selector | None = None
+    unused: NDArray[np.bool_] | None = None  # members without weight, which need not be there
     missing_advice: str = ADVISE_OMIT
     refuses_negatives: bool = False  # only says why a kernel may stop
-    rows_before: int = 0
 
     def blocks(self, batch: Batch) -> Iterator[Block]:
         """Yield at least one block, even if it is empty."""
         table, schema = batch.table, self.schema
-        cells, precision = schema.cells_of(table, self.unused), precision_of(table)
+        (cells, fillers), precision = self._place(table), precision_of(table)
         readable = READABLE[precision]
         in_place = schema.form != "votes" and all(
             type(source) is np.ndarray and source.dtype in readable for source in table.sources
@@ -71,102 +53,146 @@ class Reader:
             n_rows, offset = rows.stop - start, batch.offset + start
             target, weight = self._truth(batch, rows)
             if in_place:
-                arrays = (
-                    table.sources if n_rows == table.n_rows else [x[rows] for x in table.sources]
-                )
+                arrays = [source[rows] for source in table.sources]
             elif schema.form == "votes":
                 arrays = self._votes(batch, rows, cells, weight)
             else:
-                arrays = [as_floats(read_rows(x, rows), readable, "P") for x in table.sources]
-            places = n_rows, offset, self.rows_before + offset
-            yield Block(schema, arrays, cells, precision, *places, self.omit, target, weight)
+                arrays = [
+                    as_floats(read_rows(x, rows), readable, "P", weight) for x in table.sources
+                ]
+            if fillers.size:
+                arrays.append(np.broadcast_to(fillers.astype(precision), (n_rows, len(fillers))))
+            yield Block(schema, arrays, cells, precision, n_rows, target, weight, offset, self.omit)
             progress.advance(n_rows)
+
+    def _place(self, table: Table) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """Each column's cell, and the values of made-up columns for the cells that have none.
+
+        An absent member is missing, and a class that a member lacks gets no support from it.
+        """
+        schema, fillers = self.schema, NOTHING
+        # Under "omit", a member without weight stands in where all the others are missing.
+        unused = None if self.omit else self.unused
+        cells = cells_of(schema, table, np.ones(schema.n_members, bool) if self.omit else unused)
+        if len(cells) < len(schema.plain_cells):
+            lacking = np.setdiff1d(schema.plain_cells, cells)
+            is_absent = ~np.isin(lacking // schema.n_outputs, cells // schema.n_outputs)
+            no_support = 0 if schema.problem.inputs == "probabilities" else -np.inf
+            fillers = np.where(is_absent, np.nan, no_support)
+            cells = np.concatenate([cells[:-SPARE_CELLS], lacking, cells[-SPARE_CELLS:]])
+        if unused is not None:
+            is_unused = np.append(unused, True)[cells // schema.n_outputs]
+            cells = np.where(is_unused, schema.n_cells, cells)
+        return cells, fillers
 
     def _votes(
         self, batch: Batch, rows: slice, cells: NDArray[np.int64], weight: NDArray[np.float64]
     ) -> list[NDArray[Any]]:
         schema, arrays, first = self.schema, [], 0
-        assert schema.classes is not None
+        assert schema.problem.classes is not None
         for source in batch.table.sources:
-            codes = encode_rows(source, rows, schema.classes)
+            codes = encode_rows(source, rows, schema.problem.classes)
             codes = codes[:, None] if codes.ndim == 1 else codes
             if np.fmin.reduce(codes, axis=None, initial=0) == UNKNOWN:
                 unknown = (codes == UNKNOWN) & (cells[first:][: codes.shape[1]] < schema.n_cells)
                 unknown &= weight[:, None] > 0 if weight.size else True
                 for row, column in np.argwhere(unknown)[:1]:
-                    title = schema.member_title(cells[first + column] // schema.n_classes)
+                    title = schema.member_title(cells[first + column] // schema.n_outputs)
                     vote = read_rows(source, rows)[row : row + 1].ravel().tolist()[column]
                     raise ValueError(
                         f"In row {batch.offset + rows.start + row}, member {title}: the vote "
-                        f"{vote!r} {not_a_class(schema)} Probabilities must be floats in [0, 1], "
-                        "not percentages."
+                        f"{vote!r} {not_a_class(schema)} If these are ranks or percentages, pass "
+                        "inputs='scores'."
                     )
             arrays.append(codes)
             first += codes.shape[1]
         return arrays
 
     def _truth(self, batch: Batch, rows: slice) -> tuple[NDArray[Any], NDArray[np.float64]]:
-        offset, weight = batch.offset + rows.start, NOTHING
-        if batch.weight is not None:
-            weight = as_doubles(read_rows(batch.weight, rows), "sample_weight")
-            if weight.size and not 0 <= weight.min() <= weight.max() < np.inf:
-                row = np.argmin(np.isfinite(weight) & (weight >= 0))
-                raise ValueError(
-                    f"In row {offset + row}, sample_weight is {weight[row]}; weights must be "
-                    "finite and not negative."
-                )
-        if self.selector is not None:
-            weight = keep_only(weight, self.selector(offset, rows.stop - rows.start))
+        offset, problem = batch.offset + rows.start, self.schema.problem
+        weight = NOTHING if batch.weight is None else read_weights(batch.weight, rows, offset)
         if batch.y is None:
-            return NOTHING, weight
-
-        classes = self.schema.classes
-        if classes is None:
-            target = np.ascontiguousarray(
-                as_floats(read_rows(batch.y, rows), READABLE["float64"], "y")
-            )
-        else:
-            target = encode_rows(batch.y, rows, classes)
-        lowest = -np.inf if classes is None else UNKNOWN
-        if target.min(initial=0) > lowest and (
-            classes is not None or target.max(initial=0) < np.inf
+            return NO_TARGET, weight
+        target = self._target(batch.y, rows, weight)
+        lowest = UNKNOWN if problem.is_classification else -np.inf
+        if problem.is_multilabel:
+            valid = (target == 0) | (target == 1)
+            if valid.all():
+                return target, weight
+        elif target.min(initial=0) > lowest and (
+            problem.is_classification or target.max(initial=0) < np.inf
         ):
             return target, weight
+        else:
+            valid = np.isfinite(target) & (target > lowest)
 
-        finite = np.isfinite(target)
-        usable = finite & (target > lowest)
-        faulty = ~usable & (finite if self.omit else True) & (weight > 0 if weight.size else True)
-        for row in np.flatnonzero(faulty)[:1]:
-            label = read_rows(batch.y, rows)[row : row + 1].tolist()[0]
-            if finite[row]:
-                raise ValueError(f"In row {offset + row}, y: {label!r} {not_a_class(self.schema)}")
-            found = "NaN or missing" if np.isnan(target[row]) else "infinity"
-            raise BadValueError(
-                offset + int(row), None, "y", f"the value is {found}. {self.missing_advice}"
-            )
-        return np.where(usable, target, 0), keep_only(weight, usable)
+        is_faulty = ~valid & (np.isfinite(target) if self.omit else True)
+        is_faulty &= weight[:, None] > 0 if weight.size else True
+        for row, column in np.argwhere(is_faulty)[:1]:
+            value = target[row, column]
+            if not np.isfinite(value):
+                fault = f"the value is {name_of(value)}. {self.missing_advice}"
+            elif problem.is_multilabel:
+                fault = f"{value:g} is neither 0 nor 1, as each of several labels must be."
+            else:
+                fault = f"{batch.y.matrix(rows)[row].tolist()[0]!r} {not_a_class(self.schema)}"
+            raise BadValueError(offset + int(row), None, "y", fault)
+        return np.where(valid, target, 0), keep_only(weight, valid.all(axis=1))
+
+    def _target(self, y: Table, rows: slice, weight: NDArray[np.float64]) -> NDArray[Any]:
+        """The truth as C-ordered floats, (rows, columns)."""
+        problem = self.schema.problem
+        if y.widths[0] != problem.n_truth_columns:
+            wanted = f"(rows, {problem.n_outputs})" if problem.n_truth_columns > 1 else "(rows,)"
+            raise ValueError(f"y has {y.widths[0]} column(s), but the shape {wanted} is expected.")
+        if problem.classes is not None:
+            return encode_rows(y.sources[0], rows, problem.classes).reshape(-1, 1)
+        readable = READABLE["float32"][:1] if problem.is_multilabel else READABLE["float64"]
+        target = as_floats(y.matrix(rows), readable, "y", weight)
+        return np.ascontiguousarray(in_output_order(self.schema, y, target))
+
+
+def read_weights(weights: Table, rows: slice, offset: int) -> NDArray[np.float64]:
+    values = as_floats(weights.matrix(rows), READABLE["float64"][:1], "sample_weight", NOTHING)
+    weight = np.ascontiguousarray(values[:, 0])
+    if weight.size and not 0 <= weight.min() <= weight.max() < np.inf:
+        row = int(np.argmin(np.isfinite(weight) & (weight >= 0)))
+        fault = f"the value is {weight[row]}; weights must be finite and not negative."
+        raise BadValueError(offset + row, None, "sample_weight", fault)
+    return weight
 
 
 def keep_only(weight: NDArray[np.float64], keep: NDArray[np.bool_]) -> NDArray[np.float64]:
     return weight * keep if weight.size else keep.astype(np.float64)
 
 
+def name_of(value: float) -> str:
+    return "NaN or missing" if np.isnan(value) else "infinity"
+
+
 def not_a_class(schema: Schema) -> str:
-    assert schema.classes is not None
-    shown = np.array2string(schema.classes, threshold=12, separator=", ")
+    assert schema.problem.classes is not None
+    shown = np.array2string(schema.problem.classes, threshold=12, separator=", ")
     return f"is not among the classes {shown}. Give classes= at the first fit to name them all."
 
 
-def as_doubles(values: NDArray[Any], name: str) -> NDArray[np.float64]:
-    return np.ascontiguousarray(as_floats(values, READABLE["float64"][:1], name))
-
-
-def as_floats(values: NDArray[Any], readable: tuple[np.dtype[Any], ...], name: str) -> NDArray[Any]:
+def as_floats(
+    values: NDArray[Any],
+    readable: tuple[np.dtype[Any], ...],
+    name: str,
+    weight: NDArray[np.float64],
+) -> NDArray[Any]:
     if values.dtype in readable:
         return values
     if values.dtype.kind not in "fiubO":
         raise ValueError(f"{name} must hold real numbers, not {values.dtype}.")
     try:
         return values.astype(readable[0])
+    except (TypeError, ValueError):
+        values = np.where(np.frompyfunc(is_missing, 1, 1)(values).astype(bool), np.nan, values)
+        if weight.size:
+            values[weight == 0] = np.nan
+    try:
+        return values.astype(readable[0])
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold real numbers: {error}") from None
+        raise type(error)(f"{name} must hold real numbers: {error}") from None

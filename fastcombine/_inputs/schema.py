@@ -1,18 +1,18 @@
 """What the columns of the input mean. A schema is fixed at fit and checked ever after."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .table import EXPECTED, Table
+from .problem import Problem
 
+# "numbers" and "profiles" serve every task; the others are for classes.
 FORMS = {
     "numbers": "numbers shaped (rows, members)",
-    "profiles": "probabilities shaped (rows, members, classes)",
+    "profiles": "values shaped (rows, members, outputs)",
     "flat": "probabilities shaped (rows, members * classes)",
     "binary": "probabilities of the second class, shaped (rows, members)",
     "votes": "votes shaped (rows, members)",
@@ -21,154 +21,138 @@ SPARE_CELLS = 3  # the loader reads four columns at a time
 
 
 @dataclass(frozen=True, eq=False)
+class ScoreMaps:
+    """Each member's monotone map from its scores to logits."""
+
+    ramps: NDArray[np.float64]  # (member, ramp, 3): where it starts and ends, and its slope
+    biases: NDArray[np.float64]  # (member, column)
+
+
+@dataclass(frozen=True, eq=False)
 class Schema:
+    """A row is a grid of cells, ``member * n_outputs + output``, which the input's columns fill."""
+
+    problem: Problem
     form: str
     n_members: int
-    names: tuple[str, ...] | None = None  # of the members, or in the flat form of the columns
-    classes: NDArray[Any] | None = None  # sorted
-    column_classes: tuple[int, ...] = (0,)  # the class index of each unnamed class column
+    names: tuple[str, ...] | None = None
+    column_outputs: tuple[int, ...] | None = None  # of unnamed columns, if they are out of order
+    flat_columns: dict[str, int] | None = None  # in the flat form, each named column's cell
+    has_declared_classes: bool = False  # if so, a member need not have a column for each
+    score_maps: ScoreMaps | None = None
+
+    def __post_init__(self) -> None:
+        """Kernels index by these, and they may come from a file."""
+        forms = (
+            ("profiles", "flat", "binary", "votes")
+            if self.problem.is_classification
+            else ("profiles", "numbers")
+        )
+        outputs, maps = self.column_outputs, self.score_maps
+        if not (
+            self.form in forms
+            and self.n_members > 0
+            and self.n_outputs == {"numbers": 1, "binary": 2}.get(self.form, self.n_outputs)
+            and (self.names is None or len(self.names) == self.n_members)
+            and (outputs is None or sorted(outputs) == list(range(self.n_outputs)))
+            and (maps is None or maps.biases.shape == (self.n_members, self.member_width))
+            and (maps is None or maps.ramps.shape == (self.n_members, maps.ramps.shape[1], 3))
+        ):
+            raise ValueError("The description of the input contradicts itself.")
 
     @property
-    def n_classes(self) -> int:
-        return len(self.column_classes)
+    def n_outputs(self) -> int:
+        return self.problem.n_outputs
 
     @property
     def n_cells(self) -> int:
-        return self.n_members * self.n_classes
+        return self.n_members * self.problem.n_outputs
+
+    @property
+    def member_width(self) -> int:
+        """The columns that one member has in the input."""
+        return self.problem.n_outputs if self.form in ("profiles", "flat") else 1
+
+    @property
+    def has_output_axis(self) -> bool:
+        """Whether results are (rows, outputs), and not (rows,)."""
+        return self.form != "numbers"
 
     @property
     def sum_tolerance(self) -> float:
         """Allows for supports that were rounded, or stored as float16."""
-        return max(0.03, 1e-4 * self.n_classes)
-
-    @property
-    def member_names(self) -> tuple[str, ...] | None:
-        return None if self.form == "flat" else self.names
+        return max(0.03, 1e-4 * self.problem.n_outputs)
 
     @property
     def member_titles(self) -> list[str]:
-        return list(self.member_names or map(str, range(self.n_members)))
+        return list(self.names or map(str, range(self.n_members)))
 
     def member_title(self, member: int) -> str:
-        return repr(self.member_names[member]) if self.member_names else str(member)
+        return repr(self.names[member]) if self.names else str(member)
+
+    @property
+    def n_features(self) -> int:
+        """The length of the input's second axis."""
+        if self.form != "flat":
+            return self.n_members
+        return len(self.flat_columns) if self.flat_columns else self.n_cells
+
+    @property
+    def feature_names(self) -> NDArray[Any] | None:
+        names = self.flat_columns if self.form == "flat" else self.names
+        return None if names is None else np.array(list(names), object)
+
+    @property
+    def column_classes(self) -> NDArray[Any] | None:
+        """The classes in the order of unnamed columns."""
+        classes, order = self.problem.classes, self.column_outputs
+        return classes if classes is None or order is None else classes[list(order)]
 
     @cached_property
     def plain_cells(self) -> NDArray[np.int64]:
-        firsts = np.arange(self.n_members) * self.n_classes
-        if self.form in ("profiles", "flat"):
-            firsts = np.add.outer(firsts, self.column_classes).ravel()
-        return np.append(firsts, [self.n_cells] * SPARE_CELLS)
-
-    def cells_of(self, table: Table, unused: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:
-        """The tile cell of each of a table's columns. `unused` members need not be there."""
-        form = "profiles" if self.form == "flat" and table.has_class_axis else self.form
-        if table.has_class_axis != (form == "profiles"):
-            raise ValueError(f"P has {table.describe()}, but {FORMS[form]} are expected.")
-        if form != "votes" and any(dtype.kind in "STU" for dtype in table.dtypes):
-            raise ValueError(f"P holds text, but {FORMS[form]} are expected.")
-
-        cells = self.plain_cells
-        places = self._match_members(table, form, unused)
-        if form == "profiles" and (table.class_names or set(table.widths) != {self.n_classes}):
-            orders = [self._match_classes(table, at) for at in range(len(table.widths))]
-            members = np.arange(self.n_members) if places is None else places
-            cells = (members[:, None] * self.n_classes + orders).ravel()
-            cells = np.append(cells, self.plain_cells[-SPARE_CELLS:])
-        elif places is not None:
-            by_place = cells[:-SPARE_CELLS].reshape(-1, table.widths[0])
-            cells = np.append(by_place[places], cells[-SPARE_CELLS:])
-        if unused is not None:
-            cells = np.where(np.append(unused, True)[cells // self.n_classes], self.n_cells, cells)
+        """The cell of each unnamed column, and then the spare ones."""
+        cells = np.arange(self.n_cells + SPARE_CELLS)
+        cells[self.n_cells :] = self.n_cells
+        if self.member_width < self.n_outputs:
+            return np.append(cells[: self.n_cells : self.n_outputs], cells[self.n_cells :])
+        if self.column_outputs is not None:
+            by_member = cells[: self.n_cells].reshape(self.n_members, -1)
+            by_member[:] = by_member[:, self.column_outputs]
         return cells
 
-    def _match_members(
-        self, table: Table, form: str, unused: NDArray[np.bool_] | None
-    ) -> NDArray[np.int64] | None:
-        """Where each of the table's members stood at fit; None if they are all in order."""
-        names, expected = self.member_names, self.n_members
-        if form == "flat":
-            names, expected = self.names, self.n_cells
-            unused = None if unused is None else unused.repeat(self.n_classes)
-        if table.names == names and len(table.widths) == expected:
-            return None
-        # Numbering counts as names where the other side has the same names in another order.
-        given, numbers = table.names, tuple(map(str, range(expected)))
-        if given is None and table.is_numbered and sorted(names or ()) == sorted(numbers):
-            given = numbers[: len(table.widths)]
-        if names is None and sorted(given or ()) == sorted(numbers):
-            names = numbers
-        if names is None or given is None or len(given) < len(table.widths):
-            if len(table.widths) != expected:
-                lacking = range(len(table.widths), min(expected, len(table.widths) + 5))
-                titles = ", ".join(repr(names[at]) if names else str(at) for at in lacking)
-                detail = f" (by position it lacks {titles})" if titles else ""
-                noun = "columns" if form == "flat" else "members"
-                raise ValueError(
-                    f"P has {len(table.widths)} {noun}, but {expected} are expected{detail}. "
-                    + EXPECTED
-                )
-            return None
-        place_of = {name: place for place, name in enumerate(names)}
-        needed = [name for at, name in enumerate(names) if unused is None or not unused[at]]
-        missing = sorted(set(needed) - set(given), key=place_of.__getitem__)
-        unknown = [name for name in given if name not in place_of]
-        if missing or unknown:
-            raise MemberMismatchError(missing, unknown)
-        return np.array([place_of[name] for name in given])
-
-    def _match_classes(self, table: Table, at: int) -> list[int]:
-        """The class index of each column of one of the table's members."""
-        assert self.classes is not None
-        title = repr(table.names[at]) if table.names else str(at)
-        names = table.class_names[at] if table.class_names else None
-        if names is None and table.widths[at] == self.n_classes:
-            return list(self.column_classes)
-        if names is None and not table.class_names:
-            raise ValueError(
-                f"Member {title} has {table.widths[at]} class columns, but there are "
-                f"{self.n_classes} classes. {EXPECTED}"
-            )
-        labels = self.classes.tolist()
-        index = {key: code for code, label in enumerate(labels) for key in (str(label), label)}
-        order = []
-        for name in names or range(table.widths[at]):
-            code = index.get(name, index.get(str(name)))
-            if code is None:
-                raise ValueError(f"Member {title} has a column {name!r}, which is not a class.")
-            order.append(code)
-        counts = Counter(order)
-        for code, label in enumerate(labels):
-            if counts[code] != 1:
-                amount = "more than one" if counts[code] else "no"
-                raise ValueError(f"Member {title} has {amount} column for class {label!r}.")
-        return order
+    @cached_property
+    def loaded(self) -> "Schema":
+        """The schema of a copy of the rows as kernels see them: a value in every cell."""
+        problem = replace(self.problem, inputs="probabilities")
+        return Schema(problem, "profiles" if self.has_output_axis else "numbers", self.n_members)
 
     def check_same(self, other: "Schema") -> None:
         """Raise unless statistics under the two schemas can be merged."""
 
         def facts(schema: Schema) -> dict[str, Any]:
-            classes = None if schema.classes is None else schema.classes.tolist()
-            members = schema.names or schema.n_members
-            return {"input forms": schema.form, "members": members, "classes": classes}
+            return {
+                "tasks": schema.problem.task,
+                "input forms": schema.form,
+                "inputs": schema.problem.inputs,
+                "members": schema.names or schema.n_members,
+                "classes"
+                if schema.problem.is_classification
+                else "outputs": schema.problem.outputs,
+                "columns": None if schema.names else schema.flat_columns,
+            }
 
         if self.names != other.names and sorted(self.names or ()) == sorted(other.names or ()):
             raise ValueError("Cannot merge: give both the members in the same order at fit.")
         for subject, theirs in facts(other).items():
             if (ours := facts(self)[subject]) != theirs:
                 raise ValueError(f"Cannot merge: the {subject} differ ({ours} and {theirs}).")
-
-
-class MemberMismatchError(ValueError):
-    """The members at scoring are not those at fit."""
-
-    def __init__(self, missing: list[str], unknown: list[str]) -> None:
-        super().__init__(missing, unknown)
-        self.missing, self.unknown = missing, unknown
-
-    def __str__(self) -> str:
-        parts = {"Missing member": self.missing, "Unknown member": self.unknown}
-        return " ".join(
-            f"{kind}{'s' * (len(names) > 1)}: {', '.join(map(repr, names))}."
-            for kind, names in parts.items()
-            if names
-        )
+        mine, yours = self.score_maps, other.score_maps
+        if (
+            mine
+            and yours
+            and not all(map(np.array_equal, vars(mine).values(), vars(yours).values()))
+        ):
+            raise ValueError(
+                "Cannot merge: each has fitted its own maps from scores to probabilities. Fit one, "
+                "and give it the other's rows with partial_fit."
+            )

@@ -8,26 +8,40 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import as_column
+from .frames import common_index
 from .labels import distinct_labels, unite
-from .table import Table, as_table
+from .table import EXPECTED, Table, as_table, from_member
 
 Result = TypeVar("Result")
 
 
 class Batch(NamedTuple):
     table: Table
-    y: Any
-    weight: Any
+    y: Table | None
+    weight: Table | None
     offset: int  # the number of rows before this batch
 
 
 def make_batch(P: Any, y: Any, weight: Any, offset: int = 0) -> Batch:
     table = as_table(P)
-    if y is None and weight is None:
-        return Batch(table, None, None, offset)
-    y, weight = as_column(y, "y", table.n_rows), as_column(weight, "sample_weight", table.n_rows)
+    if y is not None:
+        y = beside(table, y, "y")
+        # A lone column is a plain truth, unless the members too have an axis of one output.
+        y.has_output_axis &= y.widths != (1,) or (table.has_output_axis and table.widths[0] == 1)
+    if weight is not None:
+        weight = beside(table, weight, "sample_weight")
+        if weight.widths != (1,):
+            raise ValueError("sample_weight must hold one number for each row.")
     return Batch(table, y, weight, offset)
+
+
+def beside(table: Table, values: Any, name: str) -> Table:
+    """Values that belong to a table's rows."""
+    other = from_member(values, name)
+    if other.n_rows != table.n_rows:
+        raise ValueError(f"P has {table.n_rows} rows but {name} has {other.n_rows}. {EXPECTED}")
+    table.index = common_index(table.index, other.index, name)
+    return other
 
 
 class Source:
@@ -57,11 +71,23 @@ class Source:
         """Apply a function that gives one result for each row."""
         return function(self.first)
 
-    def labels(self) -> NDArray[Any] | None:
-        """The sorted labels in y."""
-        if self.first.y is None:
-            return None
-        return self.reduce(lambda batch: distinct_labels(batch.y), unite)
+    def truth(self) -> "Source":
+        """A source whose batches need hold only y and the weights."""
+        return self
+
+    def labels(self) -> NDArray[Any]:
+        """The sorted labels in y, on the rows that count."""
+        return self.truth().reduce(lambda batch: labels_in(batch.y, batch.weight), unite)
+
+    def votes(self) -> NDArray[Any]:
+        """The same for P."""
+        return self.reduce(lambda batch: labels_in(batch.table, batch.weight), unite)
+
+
+def labels_in(table: Table | None, weight: Table | None) -> NDArray[Any]:
+    assert table is not None
+    found = [distinct_labels(source, weight and weight.sources[0]) for source in table.sources]
+    return found[0] if len(found) == 1 else unite(*found)
 
 
 class Stream(ABC):
@@ -88,11 +114,16 @@ class StreamSource(Source):
         self.task, self.classes = stream.task, stream.classes
 
     def batches(self) -> Iterator[Batch]:
-        offset = 0
+        """Arrays are sized by an earlier pass's count, so no later one may differ from it."""
+        offset, changed = 0, "The number of rows has changed since it was first counted."
         for P, y in self.stream:
             batch = make_batch(P, y, None, offset)
             offset += batch.table.n_rows
+            if self.n_rows is not None and offset > self.n_rows:
+                raise ValueError(changed)
             yield batch
+        if self.n_rows not in (None, offset):
+            raise ValueError(changed)
         self.n_rows = offset
 
     def count_rows(self) -> int:

@@ -40,7 +40,7 @@ def count_agreement(
             return first
         n_groups = count_groups(count)
         for group in range(n_groups):
-            target, hits = load(truth.target, group * LANES), zero
+            target, hits = load(truth.target, (0, group * LANES)), zero
             for member in range(rows.n_members):
                 votes[member, group] = vote_of(rows, group, member)
                 right[member, group] = where(votes[member, group] == target, one, zero)

@@ -1,79 +1,124 @@
-"""The weighted sum of the members' outputs, with one set of weights for each class."""
+"""The weighted sum of the members' values, with one set of weights for each output."""
 
-from .blend_in_place import blend_in_place, dot_in_place
-from .language import LANES, Reals, Reals2, Vec, kernel, splat, total, where
-from .output import Output, emit
-from .tile import GAPS, REFUSED, Rows, count_groups, load_tile, tile_rows
+from typing import NamedTuple
+
+from .blend_in_place import blend_in_place, dot_in_place, outputs_in_place
+from .language import (
+    Doubles,
+    Ints,
+    Reals,
+    Reals2,
+    Vec,
+    absolute,
+    kernel,
+    splat,
+    total,
+    where,
+)
+from .output import Output, emit, level_ties
+from .tile import (
+    CLASSIFICATION,
+    GAPS,
+    REFUSED,
+    VOTES,
+    Rows,
+    count_groups,
+    has_empty_row,
+    largest_real,
+    load_tile,
+    tile_rows,
+)
+
+# Whose weights a row with gaps takes: the output's own, all outputs' summed, or equal ones.
+OWN, SUMMED, EQUAL = range(3)
+
+
+class Mix(NamedTuple):
+    """Numbers are summed as differences from an anchor, the member of the largest weight, so that
+    large weights of both signs cost no precision."""
+
+    weights: Reals2  # (output, member)
+    intercept: Reals  # may be empty
+    offsets: Reals2  # what each member adds to the intercept when others are missing; may be empty
+    anchors: Ints
+    totals: Doubles  # each output's sum of weights
+    by_member: Reals2  # as the in-place loops take them; empty unless the rows lie in order
 
 
 @kernel
-def blend(
-    start: int,
-    stop: int,
-    rows: Rows,
-    out: Output,
-    weights: Reals2,
-    by_member: Reals2,
-    intercept: Reals,
-    anchor: int,
-    anchor_weight: float,
-) -> int:
-    """`weights` is (class, member). `intercept` may be empty.
-
-    Where the rows lie in order in memory, `by_member` is as the in-place loops take it; otherwise
-    it is empty. Regressors' outputs are summed as differences from the member `anchor`, which then
-    counts with `anchor_weight`, so that large weights of both signs cost no precision.
-    """
+def blend(start: int, stop: int, rows: Rows, out: Output, mix: Mix) -> int:
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if by_member.shape[0] > 0 and (
-            blend_in_place(rows, first, count, by_member, out)
-            if rows.n_classes > 1
-            else count >= 4
-            and dot_in_place(rows, first, count, by_member, anchor, anchor_weight, out)
-        ):
+        if mix.by_member.shape[0] > 0 and blend_without_tile(rows, first, count, mix, out):
             continue
         state = load_tile(rows, first, count)
-        if state == REFUSED:
+        if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
             return first
         n_groups = count_groups(count)
-        if rows.n_classes == 1:
-            blend_numbers(rows, out, n_groups, weights, anchor, anchor_weight)
-        else:
-            blend_profiles(rows, out, n_groups, weights)
-        for group in range(n_groups if state == GAPS else 0):
-            if not renormalise(rows, out, group, weights):
-                return first + group * LANES
-        for label in range(intercept.shape[0]):
+        if rows.task == CLASSIFICATION:
+            blend_profiles(rows, out, n_groups, mix.weights)
+        elif not blend_numbers(rows, out, n_groups, mix):
+            blend_huge_numbers(rows, out, n_groups, mix.weights)
+        if state == GAPS:
             for group in range(n_groups):
-                out.scores[group, label] += intercept[label]
+                blend_present(rows, out, group, mix)
+        for output in range(mix.intercept.shape[0]):
+            for group in range(n_groups):
+                out.scores[group, output] += mix.intercept[output]
+        if rows.form == VOTES:
+            level_ties(out, n_groups)
         emit(out, first, count)
     return stop
 
 
-def blend_numbers(
-    rows: Rows, out: Output, n_groups: int, weights: Reals2, anchor: int, anchor_weight: float
-) -> None:
-    tile = rows.tile
-    for group in range(0, n_groups, 2):
-        base, next_base = tile[group, anchor], tile[group + 1, anchor]
-        offset = next_offset = splat(0)
-        for member in range(rows.n_members):
-            offset += (tile[group, member] - base) * weights[0, member]
-            next_offset += (tile[group + 1, member] - next_base) * weights[0, member]
-        out.scores[group, 0] = base * splat(anchor_weight) + offset
-        out.scores[group + 1, 0] = next_base * splat(anchor_weight) + next_offset
+def blend_without_tile(rows: Rows, first: int, count: int, mix: Mix, out: Output) -> bool:
+    if rows.task == CLASSIFICATION:
+        return blend_in_place(rows, first, count, mix.by_member, out)
+    if count < 4:
+        return False
+    if rows.n_outputs > 1:
+        return outputs_in_place(rows, first, count, mix.by_member, out)
+    return dot_in_place(rows, first, count, mix.by_member, mix.anchors[0], mix.totals[0], out)
+
+
+def blend_numbers(rows: Rows, out: Output, n_groups: int, mix: Mix) -> bool:
+    """False if a difference overflowed."""
+    tile, n_outputs, poison = rows.tile, rows.n_outputs, splat(0)
+    for output in range(n_outputs):
+        anchor, whole = mix.anchors[output] * n_outputs + output, splat(mix.totals[output])
+        for group in range(0, n_groups, 2):
+            base, next_base = tile[group, anchor], tile[group + 1, anchor]
+            offset = next_offset = splat(0)
+            for member in range(rows.n_members):
+                cell, weight = member * n_outputs + output, splat(mix.weights[output, member])
+                offset += (tile[group, cell] - base) * weight
+                next_offset += (tile[group + 1, cell] - next_base) * weight
+            poison += (offset + next_offset) * splat(0)
+            out.scores[group, output] = base * whole + offset
+            out.scores[group + 1, output] = next_base * whole + next_offset
+    return total(poison) == 0
+
+
+def blend_huge_numbers(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> None:
+    """The plain sum, for the rows whose differences overflowed."""
+    for group in range(n_groups):
+        for output in range(rows.n_outputs):
+            plain, score = splat(0), out.scores[group, output]
+            for member in range(rows.n_members):
+                value = rows.tile[group, member * rows.n_outputs + output]
+                plain += value * weights[output, member]
+            out.scores[group, output] = where(absolute(score) <= largest_real(), score, plain)
 
 
 def blend_profiles(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> None:
     """Two groups and two classes at a time: four sums that need not wait for each other."""
     tile = rows.tile
     for group in range(0, n_groups, 2):
-        for pair in range(0, rows.n_classes, 2):
-            label = min(pair, rows.n_classes - 2)
+        for pair in range(0, rows.n_outputs, 2):
+            label = min(pair, rows.n_outputs - 2)
             left = right = next_left = next_right = splat(0)
             for member in range(rows.n_members):
-                cell = member * rows.n_classes + label
+                cell = member * rows.n_outputs + label
                 left += tile[group, cell] * weights[label, member]
                 right += tile[group, cell + 1] * weights[label + 1, member]
                 next_left += tile[group + 1, cell] * weights[label, member]
@@ -82,35 +127,41 @@ def blend_profiles(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> N
             out.scores[group + 1, label], out.scores[group + 1, label + 1] = next_left, next_right
 
 
-def renormalise(rows: Rows, out: Output, group: int, weights: Reals2) -> bool:
-    """Rescale to the weight of the members that are present; false if a row has none.
+def blend_present(rows: Rows, out: Output, group: int, mix: Mix) -> None:
+    """Blend the rows with gaps again, over the members that are present.
 
-    A class whose own members are all missing takes the weights summed over the classes.
+    A class whose own members are all missing takes the weights summed over the classes. Where no
+    member that has a weight is left, those that are present count equally.
     """
-    zero = splat(0)
-    for label in range(rows.n_classes):
-        mass = zero
-        for member in range(rows.n_members):
-            mass += rows.present[group, member] * weights[label, member]
-        support = out.scores[group, label]
-        if total(where(mass > zero, zero, splat(1))) > 0:
-            borrowed, borrowed_mass = blend_with_any(rows, group, label, weights)
-            support, mass = (
-                where(mass > zero, support, borrowed),
-                where(mass > zero, mass, borrowed_mass),
-            )
-            if total(where(mass > zero, zero, splat(1))) > 0:
-                return False
-        out.scores[group, label] = support / mass
-    return True
+    zero, is_complete = splat(0), splat(1)
+    for member in range(rows.n_members):
+        is_complete *= rows.present[group, member]
+    for output in range(rows.n_outputs):
+        support, mass = zero, zero
+        for source in range(EQUAL + 1):
+            is_wanted = source != SUMMED or rows.task == CLASSIFICATION
+            if is_wanted and total(where(mass > zero, zero, splat(1))) > 0:
+                new_support, new_mass = sum_present(rows, group, output, mix, source)
+                support = where(mass > zero, support, new_support)
+                mass = where(mass > zero, mass, new_mass)
+        score = out.scores[group, output]
+        out.scores[group, output] = where(is_complete > zero, score, support / mass)
 
 
-def blend_with_any(rows: Rows, group: int, label: int, weights: Reals2) -> tuple[Vec, Vec]:
+def sum_present(rows: Rows, group: int, output: int, mix: Mix, source: int) -> tuple[Vec, Vec]:
     support, mass = splat(0), splat(0)
     for member in range(rows.n_members):
-        weight = 0.0
-        for other in range(rows.n_classes):
-            weight += weights[other, member]
-        support += rows.tile[group, member * rows.n_classes + label] * splat(weight)
-        mass += rows.present[group, member] * splat(weight)
+        weight = 1.0 / rows.n_members
+        if source == OWN:
+            weight = mix.weights[output, member]
+        elif source == SUMMED:
+            weight = 0.0
+            for other in range(rows.n_outputs):
+                weight += mix.weights[other, member]
+        value = rows.tile[group, member * rows.n_outputs + output]
+        if mix.offsets.shape[0] > 0:
+            value += mix.offsets[output, member]
+        share = rows.present[group, member] * splat(weight)
+        support += value * share
+        mass += share
     return support, mass

@@ -4,18 +4,30 @@ from .language import (
     LANES,
     Reals2,
     Vec,
+    absolute,
     fetch,
     fetch_one,
     highest_bits,
     load,
     maximum,
+    minimum,
     prefetch,
     splat,
     store,
     total,
 )
-from .output import NORMALISED, Output
-from .tile import ADDRESS, NARROW, PREFETCH_BYTES, PROBABILITY_LIMIT, ROW_STEP, Rows, is_at
+from .output import CLIPPED, NORMALISED, Output
+from .tile import (
+    ADDRESS,
+    NARROW,
+    PREFETCH_BYTES,
+    PROBABILITIES,
+    PROBABILITY_LIMIT,
+    ROW_STEP,
+    Rows,
+    is_at,
+    largest_real,
+)
 
 LAG = 4  # rows by which normalising trails, so that the overlapping stores have finished
 
@@ -28,8 +40,8 @@ def blend_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out: O
     """
     peak, stop = splat(PROBABILITY_LIMIT), start + count
     # Rows of up to two vectors are normalised while they are still in registers.
-    is_early = out.mode == NORMALISED and rows.n_classes <= 2 * LANES
-    is_late = out.mode == NORMALISED and rows.n_classes > 2 * LANES
+    is_early = out.mode == NORMALISED and rows.n_outputs <= 2 * LANES
+    is_late = out.mode == NORMALISED and rows.n_outputs > 2 * LANES
     for row in range(start, stop + LAG, 2):
         if row < stop:
             peak = blend_two_rows(
@@ -51,7 +63,7 @@ def blend_two_rows(
     peak: Vec,
 ) -> Vec:
     """Two vectors of two rows at a time. A row's last vector overlaps the one before it."""
-    n_members, n_classes, narrow = rows.n_members, rows.n_classes, rows.runs[0, NARROW]
+    n_members, n_classes, narrow = rows.n_members, rows.n_outputs, rows.runs[0, NARROW]
     size, last, zero = (32 // LANES) >> narrow, n_classes - LANES, splat(0)
     below = (lower - upper) * rows.runs[0, ROW_STEP]
     address = rows.runs[0, ADDRESS] + upper * rows.runs[0, ROW_STEP]
@@ -102,6 +114,44 @@ def normalise_row(values: Reals2, row: int, by_member: Reals2) -> bool:
         store(values, (row, at), load(values, (row, at)) / splat(divisor))
     store(values, (row, last), tail / splat(divisor))
     return divisor > 0
+
+
+def outputs_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out: Output) -> bool:
+    """The same for at least `LANES` outputs that are each on their own, four rows at a time.
+
+    A number that is not finite shows in its sum, so only probabilities need a check of their own.
+    """
+    n_members, n_outputs, narrow = rows.n_members, rows.n_outputs, rows.runs[0, NARROW]
+    size, row_step = (32 // LANES) >> narrow, rows.runs[0, ROW_STEP]
+    peak, sums_peak = splat(PROBABILITY_LIMIT), largest_real()
+    low = splat(0) if out.mode == CLIPPED else 0.0 - largest_real()
+    high = splat(1) if out.mode == CLIPPED else largest_real()
+    for first in range(start, start + count, 4):
+        row = min(first, start + count - 4)
+        address = rows.runs[0, ADDRESS] + row * row_step
+        ahead = address + max(PREFETCH_BYTES, 4 * row_step)
+        for strip in range(0, n_outputs, LANES):
+            output = min(strip, n_outputs - LANES)
+            a = b = c = d = load(by_member, (n_members, output))
+            at = address + output * size
+            for member in range(n_members):
+                prefetch(ahead)
+                prefetch(ahead + 64)
+                ahead += 4 * min(LANES, n_outputs - strip) * size
+                weights = load(by_member, (member, output))
+                p, q = fetch(at, narrow), fetch(at + row_step, narrow)
+                r, s = fetch(at + 2 * row_step, narrow), fetch(at + 3 * row_step, narrow)
+                a, b, c, d = a + p * weights, b + q * weights, c + r * weights, d + s * weights
+                peak = highest_bits(peak, highest_bits(highest_bits(p, q), highest_bits(r, s)))
+                at += n_outputs * size
+            sums_peak = highest_bits(sums_peak, absolute((a + b) + (c + d)))
+            store(out.values, (row, output), minimum(maximum(a, low), high))
+            store(out.values, (row + 1, output), minimum(maximum(b, low), high))
+            store(out.values, (row + 2, output), minimum(maximum(c, low), high))
+            store(out.values, (row + 3, output), minimum(maximum(d, low), high))
+    if rows.scale == PROBABILITIES:
+        return is_at(peak, splat(PROBABILITY_LIMIT))
+    return is_at(sums_peak, largest_real())
 
 
 def dot_in_place(

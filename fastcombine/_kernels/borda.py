@@ -2,7 +2,7 @@
 
 from .language import LANES, Ints2, Reals, Vecs2, get_lane, kernel, set_lane, splat, where
 from .masses import load_weighted
-from .output import Output, emit
+from .output import Output, emit, level_ties
 from .sorting import sort_lines_with
 from .tile import GAPS, REFUSED, Rows, count_groups, tile_rows
 
@@ -31,34 +31,35 @@ def borda(
             return first
         n_groups = count_groups(count)
         for group in range(n_groups):
-            for label in range(rows.n_classes):
+            for label in range(rows.n_outputs):
                 out.scores[group, label] = splat(0)
         for member in range(rows.n_members):
-            if rows.n_classes <= FEW_CLASSES:
+            if rows.n_outputs <= FEW_CLASSES:
                 for group in range(n_groups):
                     compare_pairs(rows, group, member, masses, out.scores)
                 continue
-            for label in range(rows.n_classes):
+            for label in range(rows.n_outputs):
                 for group in range(n_groups):
-                    line[label, group] = rows.tile[group, member * rows.n_classes + label]
+                    line[label, group] = rows.tile[group, member * rows.n_outputs + label]
                     labels[label, group] = splat(label)
             sort_lines_with(line, labels, n_groups, network)
             for group in range(n_groups):
                 award_ranks(line, labels, group, member, masses, points, out.scores)
+        level_ties(out, n_groups)
         emit(out, first, count)
     return stop
 
 
 def compare_pairs(rows: Rows, group: int, member: int, masses: Vecs2, scores: Vecs2) -> None:
     zero, one = splat(0), splat(1)
-    first = member * rows.n_classes
-    for label in range(rows.n_classes):
+    first = member * rows.n_outputs
+    for label in range(rows.n_outputs):
         value = rows.tile[group, first + label]
         lower, higher = zero, zero
-        for other in range(first, first + rows.n_classes):
+        for other in range(first, first + rows.n_outputs):
             lower += where(rows.tile[group, other] < value, one, zero)
             higher += where(rows.tile[group, other] > value, one, zero)
-        scores[group, label] += masses[member, group] * (lower - higher + splat(rows.n_classes - 1))
+        scores[group, label] += masses[member, group] * (lower - higher + splat(rows.n_outputs - 1))
 
 
 def award_ranks(

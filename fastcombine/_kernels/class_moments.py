@@ -14,7 +14,7 @@ from .language import (
 )
 from .output import store_rows
 from .tile import Rows, count_groups, tile_rows
-from .truth import Truth, load_training
+from .truth import Truth, load_heavier, load_training
 
 MEANS, SQUARES, PRODUCTS = range(3)
 
@@ -32,11 +32,17 @@ def class_moments(
     n_pending: Ints,
     sums: Sums,
 ) -> int:
-    """`sums` has one slot for each class, and its shift is the class's first row.
+    """`sums` has one slot for each class, and its shift is one of the class's heaviest rows.
 
     For products, a profile is several observations of `n_variables`. They wait in `pending`,
     class by class, until there are enough for an efficient Gram matrix.
     """
+    if kind != MEANS and truth.all_weights.shape[0] > 0:
+        for row in range(start, stop):
+            label = class_of(truth, row)
+            if load_heavier(rows, truth, row, sums.heaviest, label):
+                store_rows(rows.tile, 0, LANES, profiles, 0)
+                take_shift(profiles, 0, sums.shift, label)
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:
@@ -45,21 +51,35 @@ def class_moments(
             store_rows(rows.tile, group, LANES, profiles, 0)
             for lane in range(LANES):
                 at = group * LANES + lane
-                label, weight = int(truth.target[at]), truth.weight[at]
+                label, weight = int(truth.target[0, at]), truth.weight[at]
                 if weight == 0:
                     continue
                 if kind == MEANS:
                     add_row(profiles, lane, weight, sums.linear, label)
                 else:
+                    if sums.heaviest[label] == 0:
+                        sums.heaviest[label] = weight
+                        take_shift(profiles, lane, sums.shift, label)
                     add_deviations(profiles, lane, weight, kind, sums, label)
                 if kind == PRODUCTS:
                     scale = truth.root_weight[at]
                     queue(rows, profiles, lane, scale, n_variables, pending, n_pending, sums, label)
                 sums.mass[label] += weight
     if kind == PRODUCTS:
-        for label in range(rows.n_classes):
+        for label in range(rows.n_outputs):
             flush(n_variables, pending, n_pending, sums, label)
     return stop
+
+
+def class_of(truth: Truth, row: int) -> int:
+    if truth.all_targets.shape[0] > 0:
+        return int(truth.all_targets[row, 0])
+    return int(truth.all_real_targets[row, 0])
+
+
+def take_shift(profiles: Reals2, lane: int, shift: Doubles2, label: int) -> None:
+    for cell in range(profiles.shape[1]):
+        shift[label, cell] = profiles[lane, cell]
 
 
 def add_row(profiles: Reals2, lane: int, weight: float, sums: Doubles2, slot: int) -> None:
@@ -72,10 +92,7 @@ def add_deviations(
     profiles: Reals2, lane: int, weight: float, kind: int, sums: Sums, label: int
 ) -> None:
     for cell in range(0, profiles.shape[1], WIDE_LANES):
-        value = load_wide(profiles, (lane, cell))
-        if sums.mass[label] == 0:
-            store_wide(sums.shift, (label, cell), value)
-        value -= load_wide(sums.shift, (label, cell))
+        value = load_wide(profiles, (lane, cell)) - load_wide(sums.shift, (label, cell))
         store_wide(
             sums.linear, (label, cell), load_wide(sums.linear, (label, cell)) + value * weight
         )
@@ -95,7 +112,7 @@ def queue(
     sums: Sums,
     label: int,
 ) -> None:
-    n_samples = rows.n_members * rows.n_classes // n_variables
+    n_samples = rows.n_members * rows.n_outputs // n_variables
     if n_pending[label] + n_samples > pending.shape[1]:
         flush(n_variables, pending, n_pending, sums, label)
     top, filled = label * sums.products.shape[1], n_pending[label]

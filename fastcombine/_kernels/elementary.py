@@ -31,9 +31,9 @@ def logarithm(x: Vec) -> Vec:
 
 
 def exponential(x: Vec) -> Vec:
-    """e ** x, with 0 for results below the normal range."""
+    """e ** x, with 0 for results below the normal range and infinity for those above it."""
     floor = splat(-87 if LANES == 8 else -708)
-    clamped = minimum(maximum(x, floor), splat(88.72 if LANES == 8 else 709.78))
+    clamped = minimum(maximum(x, floor), splat(89 if LANES == 8 else 710))
     rounder = splat(1.5 * 2.0**23 if LANES == 8 else 1.5 * 2.0**52)
     exponent = (clamped * splat(LOG2_E) + rounder) - rounder
     exponent = minimum(exponent, splat(127 if LANES == 8 else 1023))

@@ -29,7 +29,7 @@ def log_densities(
         if load_tile(rows, first, count) == REFUSED:
             return first
         for group in range(0, count_groups(count), GROUPS):
-            for label in range(rows.n_classes):
+            for label in range(rows.n_outputs):
                 if scales.shape[0] > 0:
                     sum_scaled(rows.tile, group, means, scales, label, whitened)
                 else:

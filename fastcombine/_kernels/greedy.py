@@ -14,8 +14,9 @@ from .language import (
     set_lane,
     splat,
     total,
+    where,
 )
-from .tile import Rows, count_groups, tile_rows
+from .tile import CLASSIFICATION, MULTILABEL, Rows, count_groups, tile_rows
 from .truth import Truth, load_training
 
 LOWEST_PROBABILITY = 1e-15
@@ -33,37 +34,51 @@ def candidate_losses(
     row_weights: Vecs,
     losses: Doubles,
 ) -> int:
-    """Rows are profiles, or the true class's supports. The total weight follows the losses."""
+    """Rows are profiles, labels, or the true class's supports. The total weight comes last."""
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:
             return first
         n_groups = count_groups(count)
-        if rows.n_classes > 1:
+        if rows.task == CLASSIFICATION:
             keep_true_class(rows, truth, n_groups)
+        elif rows.task == MULTILABEL:
+            keep_true_sides(rows, truth, n_groups)
         for group in range(n_groups):
-            blend = splat(0)
-            for member in range(rows.n_members):
-                blend += rows.tile[group, member * rows.n_classes] * weights[member]
-            current[group], row_weights[group] = blend, load(truth.weight, group * LANES)
-        for member in range(rows.n_members):
-            loss = splat(0)
-            for group in range(n_groups):
-                added = rows.tile[group, member * rows.n_classes] * splat(new_weight)
-                support = maximum(current[group] + added, splat(LOWEST_PROBABILITY))
-                loss -= logarithm(support) * row_weights[group]
-            losses[member] += total(loss)
-        for group in range(n_groups):
+            row_weights[group] = load(truth.weight, group * LANES)
             losses[rows.n_members] += total(row_weights[group])
+        for output in range(1 if rows.task == CLASSIFICATION else rows.n_outputs):
+            for group in range(n_groups):
+                blend = splat(0)
+                for member in range(rows.n_members):
+                    blend += rows.tile[group, member * rows.n_outputs + output] * weights[member]
+                current[group] = blend
+            for member in range(rows.n_members):
+                cell, loss = member * rows.n_outputs + output, splat(0)
+                for group in range(n_groups):
+                    added = rows.tile[group, cell] * splat(new_weight)
+                    support = maximum(current[group] + added, splat(LOWEST_PROBABILITY))
+                    loss -= logarithm(support) * row_weights[group]
+                losses[member] += total(loss)
     return stop
+
+
+def keep_true_sides(rows: Rows, truth: Truth, n_groups: int) -> None:
+    """Replace each label's probability with that of what happened."""
+    for group in range(n_groups):
+        for label in range(rows.n_outputs):
+            target = load(truth.target, (label, group * LANES))
+            for cell in range(label, rows.n_members * rows.n_outputs, rows.n_outputs):
+                value = rows.tile[group, cell]
+                rows.tile[group, cell] = where(target > splat(0), value, 1.0 - value)
 
 
 def keep_true_class(rows: Rows, truth: Truth, n_groups: int) -> None:
     """Move each member's support for the true class into its first cell."""
     for group in range(n_groups):
         for lane in range(LANES):
-            label = int(truth.target[group * LANES + lane])
-            for cell in range(0, rows.n_members * rows.n_classes, rows.n_classes):
+            label = int(truth.target[0, group * LANES + lane])
+            for cell in range(0, rows.n_members * rows.n_outputs, rows.n_outputs):
                 set_lane(
                     rows.tile, (group, cell, lane), get_lane(rows.tile, (group, cell + label, lane))
                 )
@@ -80,7 +95,7 @@ def true_class_supports(
             return first
         for member in range(rows.n_members):
             for at in range(count):
-                cell = member * rows.n_classes + int(truth.target[at])
+                cell = member * rows.n_outputs + int(truth.target[0, at])
                 supports[member, rows.picks[at]] = get_lane(
                     rows.tile, (at // LANES, cell, at % LANES)
                 )

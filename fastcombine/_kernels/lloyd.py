@@ -34,7 +34,7 @@ from .language import (
 )
 from .output import store_rows
 from .products import multiply
-from .tile import REFUSED, Rows, count_groups, is_at, load_picked, tile_rows
+from .tile import GAPS, REFUSED, Rows, count_groups, is_at, load_picked, tile_rows
 
 PROBE_ROWS = 16
 
@@ -74,14 +74,18 @@ def lloyd_step(
     points: Reals2,
     tally: Tally,
 ) -> int:
-    """With `measure`, `margins` receives each row's exact squared distance instead."""
+    """With `measure`, `margins` receives each row's exact squared distance instead.
+
+    Only rows of weight 0 may have gaps. Measuring gives them the label -1.
+    """
     for first in range(start, stop, tile_rows(rows)):
         count = pick_unsure(
             rows, first, min(first + tile_rows(rows), stop), centres, labels, margins, sparse_share
         )
         if count == 0:
             continue
-        if load_picked(rows, count) == REFUSED:
+        state = load_picked(rows, count)
+        if state == REFUSED:
             return first
         n_groups = count_groups(count)
         centre_tile(rows, n_groups, centres.origin)
@@ -108,8 +112,17 @@ def lloyd_step(
                 if measure:
                     distance = squared_distance(points, lane, centres.positions, int(label))
                     margins[row] = distance
-                    tally.totals[1] += weight * distance
+                    tally.totals[1] += weight * distance if weight > 0 else 0.0
+                    if state == GAPS and has_gap(rows, group, lane):
+                        labels[row] = -1
     return stop
+
+
+def has_gap(rows: Rows, group: int, lane: int) -> bool:
+    for feature in range(rows.n_members):
+        if get_lane(rows.present, (group, feature, lane)) == 0:
+            return True
+    return False
 
 
 def pick_unsure(
@@ -177,13 +190,15 @@ def find_nearest(rows: Rows, group: int, centres: Centres, scores: Vecs2) -> Non
 
 
 def move(points: Reals2, lane: int, weight: float, old: int, new: int, tally: Tally) -> None:
+    if weight == 0:
+        return
     if old >= 0:
         add_row(points, lane, -weight, tally.sums, old)
         tally.weights[old] -= weight
-        tally.counts[old] -= weight > 0
+        tally.counts[old] -= 1
     add_row(points, lane, weight, tally.sums, new)
     tally.weights[new] += weight
-    tally.counts[new] += weight > 0
+    tally.counts[new] += 1
     tally.totals[0] += 1
 
 

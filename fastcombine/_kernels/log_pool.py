@@ -1,7 +1,8 @@
 """The logarithmic pool: its scores, and its log loss with the gradient.
 
 Class c scores ``Σ w ln(p + ε) + Σ v p + u ln(mean p + ε) + b``, summed over the members'
-supports p for c. The parameters are laid out as w, v, u, b.
+supports p for c. The parameters are laid out as w, v, u, b. A label scores the difference between
+its two sides, p and 1 - p.
 """
 
 from .elementary import exponential, logarithm
@@ -9,8 +10,10 @@ from .language import (
     LANES,
     Doubles,
     Reals,
+    Vec,
     Vecs,
     Vecs2,
+    absolute,
     kernel,
     load,
     maximum,
@@ -19,7 +22,7 @@ from .language import (
     where,
 )
 from .output import Output, emit
-from .tile import GAPS, REFUSED, Rows, count_groups, has_empty_row, load_tile, tile_rows
+from .tile import GAPS, MULTILABEL, REFUSED, Rows, count_groups, has_empty_row, load_tile, tile_rows
 from .truth import Truth, load_training
 
 EPSILON = 1e-4
@@ -47,34 +50,45 @@ def fill_gaps(rows: Rows, group: int) -> None:
     n_present = splat(0)
     for member in range(rows.n_members):
         n_present += rows.present[group, member]
-    for label in range(rows.n_classes):
+    for label in range(rows.n_outputs):
         mass = splat(0)
         for member in range(rows.n_members):
-            mass += rows.tile[group, member * rows.n_classes + label]
+            mass += rows.tile[group, member * rows.n_outputs + label]
         for member in range(rows.n_members):
             gap = 1.0 - rows.present[group, member]
-            rows.tile[group, member * rows.n_classes + label] += gap * (mass / n_present)
+            rows.tile[group, member * rows.n_outputs + label] += gap * (mass / n_present)
+
+
+def log_support(rows: Rows, value: Vec) -> Vec:
+    raised = value + splat(EPSILON)
+    if rows.task == MULTILABEL:
+        raised /= (1.0 - value) + splat(EPSILON)
+    return logarithm(raised)
+
+
+def linear_support(rows: Rows, value: Vec) -> Vec:
+    return 2.0 * value - 1.0 if rows.task == MULTILABEL else value
 
 
 def score_group(
     rows: Rows, group: int, parameters: Reals, logs: Vecs, scores: Vecs2, slot: int
 ) -> None:
     """`logs` receives each cell's logarithm, and then each class mean's."""
-    n_members, n_classes = rows.n_members, rows.n_classes
+    n_members, n_classes = rows.n_members, rows.n_outputs
     n_cells = n_members * n_classes
     for cell in range(n_cells):
-        logs[cell] = logarithm(rows.tile[group, cell] + splat(EPSILON))
+        logs[cell] = log_support(rows, rows.tile[group, cell])
     for label in range(n_classes):
         pooled, linear, mass = splat(parameters[2 * n_members + 1 + label]), splat(0), splat(0)
         for member in range(n_members):
             cell = member * n_classes + label
             pooled += logs[cell] * parameters[member]
-            linear += rows.tile[group, cell] * parameters[n_members + member]
+            linear += linear_support(rows, rows.tile[group, cell]) * parameters[n_members + member]
             mass += rows.tile[group, cell]
-        logs[n_cells + label] = mass * splat(1.0 / n_members) + splat(EPSILON)
+        logs[n_cells + label] = mass * splat(1.0 / n_members)
         scores[slot, label] = pooled + linear
     for label in range(n_classes):
-        logs[n_cells + label] = logarithm(logs[n_cells + label])
+        logs[n_cells + label] = log_support(rows, logs[n_cells + label])
         scores[slot, label] += logs[n_cells + label] * parameters[2 * n_members]
 
 
@@ -97,7 +111,10 @@ def log_pool_loss(
             return first
         for group in range(count_groups(count)):
             score_group(rows, group, parameters, logs, scores, 0)
-            take_residuals(rows, truth, group, scores, tile_sums)
+            if rows.task == MULTILABEL:
+                take_label_residuals(rows, truth, group, scores, tile_sums)
+            else:
+                take_residuals(rows, truth, group, scores, tile_sums)
             add_gradient(rows, group, logs, scores, tile_sums)
         for at in range(sums.shape[0]):
             sums[at] += total(tile_sums[at])
@@ -108,29 +125,43 @@ def log_pool_loss(
 def take_residuals(rows: Rows, truth: Truth, group: int, scores: Vecs2, sums: Vecs) -> None:
     """Add the loss, and replace the scores with its derivatives."""
     zero = splat(0)
-    target, weight = load(truth.target, group * LANES), load(truth.weight, group * LANES)
+    target, weight = load(truth.target, (0, group * LANES)), load(truth.weight, group * LANES)
     best, mass, own = scores[0, 0], zero, zero
-    for label in range(1, rows.n_classes):
+    for label in range(1, rows.n_outputs):
         best = maximum(best, scores[0, label])
-    for label in range(rows.n_classes):
+    for label in range(rows.n_outputs):
         own = where(target == splat(label), scores[0, label] - best, own)
         scores[0, label] = exponential(scores[0, label] - best)
         mass += scores[0, label]
     sums[sums.shape[0] - 1] += (logarithm(mass) - own) * weight
-    per_mass, curvatures = splat(1) / mass, 2 * rows.n_members + 1 + rows.n_classes
-    for label in range(rows.n_classes):
+    per_mass, curvatures = splat(1) / mass, 2 * rows.n_members + 1 + rows.n_outputs
+    for label in range(rows.n_outputs):
         share = scores[0, label] * per_mass
         sums[curvatures + label] += share * (1.0 - share) * weight
         scores[0, label] = share * weight - where(target == splat(label), weight, zero)
 
 
+def take_label_residuals(rows: Rows, truth: Truth, group: int, scores: Vecs2, sums: Vecs) -> None:
+    zero, weight = splat(0), load(truth.weight, group * LANES)
+    curvatures = 2 * rows.n_members + 1 + rows.n_outputs
+    for label in range(rows.n_outputs):
+        score, target = scores[0, label], load(truth.target, (label, group * LANES))
+        odds = exponential(0.0 - absolute(score))  # of the less likely side
+        loss = logarithm(1.0 + odds) + (maximum(score, zero) - score * target)
+        share = where(score > zero, splat(1), odds) / (1.0 + odds)
+        sums[sums.shape[0] - 1] += loss * weight
+        sums[curvatures + label] += share * (1.0 - share) * weight
+        scores[0, label] = (share - target) * weight
+
+
 def add_gradient(rows: Rows, group: int, logs: Vecs, residuals: Vecs2, sums: Vecs) -> None:
-    n_members, n_classes = rows.n_members, rows.n_classes
+    n_members, n_classes = rows.n_members, rows.n_outputs
     for member in range(n_members):
         pooled, linear = sums[member], sums[n_members + member]
         for label in range(n_classes):
-            pooled += residuals[0, label] * logs[member * n_classes + label]
-            linear += residuals[0, label] * rows.tile[group, member * n_classes + label]
+            cell = member * n_classes + label
+            pooled += residuals[0, label] * logs[cell]
+            linear += residuals[0, label] * linear_support(rows, rows.tile[group, cell])
         sums[member], sums[n_members + member] = pooled, linear
     consensus = sums[2 * n_members]
     for label in range(n_classes):

@@ -54,10 +54,10 @@ def order_statistic(
             return first
         n_groups = count_groups(count)
         is_plain = order.equal_weights and state != GAPS
-        for label in range(rows.n_classes):
+        for label in range(rows.n_outputs):
             for member in range(rows.n_members):
                 for group in range(n_groups):
-                    line[member, group] = rows.tile[group, member * rows.n_classes + label]
+                    line[member, group] = rows.tile[group, member * rows.n_outputs + label]
             if is_plain:
                 sort_lines(line, n_groups, order.network)
             else:

@@ -8,8 +8,10 @@ from .language import (
     Ints,
     Reals2,
     Vecs2,
+    absolute,
     get_lane,
     maximum,
+    minimum,
     splat,
     store,
     store_high,
@@ -18,10 +20,13 @@ from .language import (
     zip_high,
     zip_low,
 )
+from .links import sigmoid
 from .tile import count_groups
 
-# Scores as they are; clipped at 0 and divided by their sum; through a softmax; their argmax.
-RAW, NORMALISED, SOFTMAX, LABELS = range(4)
+# Scores as they are; clipped at 0 and divided by their sum; through a softmax; their argmax;
+# each clipped to [0, 1]; each through a sigmoid.
+RAW, NORMALISED, SOFTMAX, LABELS, CLIPPED, SIGMOID = range(6)
+FLOAT32_TIE, FLOAT64_TIE = 2.0**-21, 2.0**-46  # what rounding may leave between equal sums
 
 
 class Output(NamedTuple):
@@ -47,9 +52,27 @@ def emit(out: Output, start: int, count: int) -> None:
             continue
         if out.mode == SOFTMAX:
             exponentiate(out.scores, group, n_columns, out.sharpness)
-        if out.mode != RAW:
+        if out.mode == SOFTMAX or out.mode == NORMALISED:
             normalise(out.scores, group, n_columns)
+        elif out.mode != RAW:
+            for column in range(n_columns):
+                score = out.scores[group, column]
+                clipped = minimum(maximum(score, splat(0)), splat(1))
+                out.scores[group, column] = clipped if out.mode == CLIPPED else sigmoid(score)
         store_rows(out.scores, group, n_lanes, out.values, first)
+
+
+def level_ties(out: Output, n_groups: int) -> None:
+    """Raise to the best score those that only rounding keeps from it, as 0.3 from 0.1 + 0.2."""
+    tolerance = splat(FLOAT32_TIE if LANES == 8 else FLOAT64_TIE)
+    for group in range(n_groups):
+        best = out.scores[group, 0]
+        for column in range(1, out.values.shape[1]):
+            best = maximum(out.scores[group, column], best)
+        tied = best - absolute(best) * tolerance
+        for column in range(out.values.shape[1]):
+            score = out.scores[group, column]
+            out.scores[group, column] = where(score >= tied, best, score)
 
 
 def keep_best(scores: Vecs2, group: int, n_columns: int) -> None:

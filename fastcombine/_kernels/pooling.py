@@ -4,7 +4,7 @@ from .elementary import exponential, logarithm
 from .language import INFINITY, Reals, Vecs2, kernel, maximum, minimum, splat, total, where
 from .masses import load_weighted
 from .output import Output, emit
-from .tile import GAPS, REFUSED, Rows, count_groups, tile_rows
+from .tile import CLASSIFICATION, GAPS, REFUSED, Rows, count_groups, tile_rows
 
 MINIMUM, MAXIMUM, PRODUCT, GEOMETRIC_MEAN = range(4)
 
@@ -20,7 +20,7 @@ def pool(
     masses: Vecs2,
     vetoes: Vecs2,
 ) -> int:
-    """For profiles, the last two rules give logarithms, which the output's softmax normalises."""
+    """For classes, the last two rules give logarithms, which the output's softmax normalises."""
     state = GAPS
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
@@ -28,7 +28,7 @@ def pool(
         if state == REFUSED:
             return first
         if rule <= MAXIMUM:
-            extremes(rows, count_groups(count), state, rule, weights, out.scores)
+            extremes(rows, count_groups(count), state, rule, weights, masses, out.scores)
         for group in range(count_groups(count) if rule >= PRODUCT else 0):
             if not sum_logarithms(rows, group, rule, masses, vetoes, out.scores):
                 return first
@@ -37,13 +37,13 @@ def pool(
 
 
 def extremes(
-    rows: Rows, n_groups: int, state: int, rule: int, weights: Reals, scores: Vecs2
+    rows: Rows, n_groups: int, state: int, rule: int, weights: Reals, masses: Vecs2, scores: Vecs2
 ) -> None:
-    tile, n_classes = rows.tile, rows.n_classes
+    tile, n_classes = rows.tile, rows.n_outputs
     neutral = splat(INFINITY if rule == MINIMUM else -INFINITY)
     for member in range(rows.n_members):
         for group in range(n_groups if weights[member] == 0 or state == GAPS else 0):
-            counts = rows.present[group, member] * weights[member]
+            counts = masses[member, group]
             for cell in range(member * n_classes, (member + 1) * n_classes):
                 tile[group, cell] = where(counts > splat(0), tile[group, cell], neutral)
     for group in range(0, n_groups, 2):
@@ -74,20 +74,22 @@ def sum_logarithms(
     for member in range(rows.n_members):
         mass += masses[member, group]
     power = splat(1) / mass if rule == GEOMETRIC_MEAN else splat(1)
-    for label in range(rows.n_classes):
+    for label in range(rows.n_outputs):
         logs, veto = zero, zero
         for member in range(rows.n_members):
-            value = rows.tile[group, member * rows.n_classes + label]
+            value = rows.tile[group, member * rows.n_outputs + label]
             counted = where(value > zero, masses[member, group], zero)
             logs += counted * logarithm(value)
             veto += masses[member, group] - counted
-            lowest = minimum(lowest, value)
+            lowest = minimum(lowest, where(masses[member, group] > zero, value, zero))
         scores[group, label], vetoes[0, label] = logs * power, veto
         fewest = minimum(fewest, veto)
-    if rows.n_classes == 1:
-        scores[group, 0] = where(fewest > zero, zero, exponential(scores[group, 0]))
+    if rows.task != CLASSIFICATION:
+        for output in range(rows.n_outputs):
+            product = exponential(scores[group, output])
+            scores[group, output] = where(vetoes[0, output] > zero, zero, product)
     else:
-        for label in range(rows.n_classes):
+        for label in range(rows.n_outputs):
             stays = fewest * splat(1 + 1e-6)
             scores[group, label] = where(
                 vetoes[0, label] > stays, splat(-INFINITY), scores[group, label]

@@ -32,7 +32,7 @@ def affine(
         for group in range(count_groups(count)):
             for cell in range(origin.shape[0]):
                 rows.tile[group, cell] -= origin[cell]
-        multiply(rows, count_groups(count), rows.n_classes, matrix, bias, out.scores)
+        multiply(rows, count_groups(count), rows.n_outputs, matrix, bias, out.scores)
         emit(out, first, count)
     return stop
 

@@ -37,10 +37,10 @@ def cluster_profiles(
                 n_points = levels[level]
                 for cluster in range(n_points):
                     notes[MASS, cluster] = notes[FILLED, cluster]
-                    for label in range(rows.n_classes):
-                        rows.tile[group, cluster * rows.n_classes + label] = centres[cluster, label]
+                    for label in range(rows.n_outputs):
+                        rows.tile[group, cluster * rows.n_outputs + label] = centres[cluster, label]
             average(rows.tile, group, n_points, centres, notes)
-            for label in range(rows.n_classes):
+            for label in range(rows.n_outputs):
                 out.scores[group, label] = centres[0, label]
         emit(out, first, count)
     return stop

@@ -18,7 +18,7 @@ def copy_to_columns(start: int, stop: int, rows: Rows, columns: Reals2, offset: 
         if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
             return first
         for cell in range(columns.shape[0]):
-            member = cell // rows.n_classes
+            member = cell // rows.n_outputs
             for group in range(count_groups(count)):
                 value = rows.tile[group, cell]
                 if state == GAPS:

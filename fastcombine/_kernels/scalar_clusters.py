@@ -23,13 +23,15 @@ def cluster_scalars(line: Vecs2, masses: Vecs2, group: int, levels: Ints, table:
     for rank in range(n_points):
         low = where(masses[rank, group] > zero, minimum(low, line[rank, group]), low)
         high = where(masses[rank, group] > zero, line[rank, group], high)
-    scale = splat(1) / maximum(high - low, smallest_real())
+    half_range = 0.5 * high - 0.5 * low  # the whole range might overflow
+    scale = splat(1) / maximum(half_range, smallest_real())
     for rank in range(n_points):
-        points[VALUE, rank] = minimum(maximum((line[rank, group] - low) * scale, zero), splat(1))
+        place = (0.5 * line[rank, group] - 0.5 * low) * scale
+        points[VALUE, rank] = minimum(maximum(place, zero), splat(1))
         points[MASS, rank] = masses[rank, group]
 
     if levels.shape[0] == 1 and levels[0] == 2:
-        return low + (high - low) * best_split(points, n_points)
+        return 2.0 * (0.5 * low + half_range * best_split(points, n_points))
     for level in range(levels.shape[0]):
         merge_equal(points, n_points)
         find_costs(table, n_points, levels[level])
@@ -39,7 +41,7 @@ def cluster_scalars(line: Vecs2, masses: Vecs2, group: int, levels: Ints, table:
     for cluster in range(n_points):
         centres += points[VALUE, cluster] * points[MASS, cluster]
         n_filled += points[MASS, cluster]
-    return low + (high - low) * (centres / n_filled)
+    return 2.0 * (0.5 * low + half_range * (centres / n_filled))
 
 
 def best_split(points: Vecs2, n_points: int) -> Vec:

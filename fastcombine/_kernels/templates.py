@@ -44,7 +44,7 @@ def template_supports(
         if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
             return first
         if similarity <= COSINE:
-            multiply(rows, count_groups(count), rows.n_classes, templates, barrier, out.scores)
+            multiply(rows, count_groups(count), rows.n_outputs, templates, barrier, out.scores)
         for group in range(count_groups(count)):
             if similarity == DEMPSTER_SHAFER:
                 dempster_shafer(rows, group, state, templates, barrier, spare, out.scores)
@@ -92,13 +92,13 @@ def finish(
     own = splat(1)  # the profile's own size, which only Jaccard needs to rank the classes
     if out.mode != LABELS or similarity == JACCARD:
         own = profile_size(rows, group, similarity <= COSINE)
-    n_cells = splat(rows.n_members * rows.n_classes)
+    n_cells = splat(rows.n_members * rows.n_outputs)
     if state == GAPS:
         for member in range(rows.n_members):
-            n_cells -= (1.0 - rows.present[group, member]) * splat(rows.n_classes)
+            n_cells -= (1.0 - rows.present[group, member]) * splat(rows.n_outputs)
     per_cell = splat(1) / n_cells
 
-    for label in range(rows.n_classes):
+    for label in range(rows.n_outputs):
         shared, absent = out.scores[group, label], splat(0)
         if state == GAPS:
             for member in range(rows.n_members):
@@ -119,7 +119,7 @@ def profile_size(rows: Rows, group: int, squared: bool) -> Vec:
     size = splat(0)
     for member in range(rows.n_members):
         part = splat(0)
-        for cell in range(member * rows.n_classes, (member + 1) * rows.n_classes):
+        for cell in range(member * rows.n_outputs, (member + 1) * rows.n_outputs):
             value = rows.tile[group, cell]
             part += value * value if squared else value
         size += part
@@ -135,7 +135,7 @@ def dempster_shafer(
     nearness: Vecs2,
     scores: Vecs2,
 ) -> None:
-    n_classes = rows.n_classes
+    n_classes = rows.n_outputs
     for label in range(n_classes):
         scores[group, label] = splat(barrier[label])
     for member in range(rows.n_members):

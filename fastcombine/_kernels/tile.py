@@ -1,16 +1,19 @@
 """Loads a few rows of any layout into a tile, and checks them on the way.
 
 ``tile[group, cell]`` is a vector that holds one cell of `LANES` rows, where
-``cell = member * n_classes + class``. Since the lanes are rows, a kernel is written as the
+``cell = member * n_outputs + output``. Since the lanes are rows, a kernel is written as the
 formula for one row, and never learns how its input was stored.
 """
 
 from typing import NamedTuple
 
 from .language import (
+    INFINITY,
     LANES,
     Ints,
     Ints2,
+    Reals2,
+    Reals3,
     Vec,
     Vecs2,
     absolute,
@@ -28,9 +31,17 @@ from .language import (
     zip_high,
     zip_low,
 )
+from .links import scores_to_logits, sigmoid, softmax
 
-# What the input holds.
-NUMBERS, PROFILES, FLAT, BINARY, VOTES = range(5)
+# What the outputs are: numbers, the classes of which a row has one, or labels of which it has any.
+REGRESSION, CLASSIFICATION, MULTILABEL = range(3)
+
+# A member gives a value for each output; the same, which must sum to 1; a value for the second of
+# two classes; a vote, to be spread over the classes; or a vote that stays as it is.
+CELLS, FLAT, BINARY, VOTES, CODES = range(5)
+
+# What those values are. Scores without ramps stay as they are.
+NUMBERS, PROBABILITIES, LOGITS, SCORES = range(4)
 
 # What loading found.
 COMPLETE, GAPS, REFUSED = range(3)
@@ -52,10 +63,14 @@ class Rows(NamedTuple):
     cells: Ints  # each input column's cell; unwanted ones go to a spare one after the last
     n_rows: int
     n_members: int
-    n_classes: int
+    n_outputs: int
+    task: int
     form: int
+    scale: int
     omit: int  # whether a missing member is allowed
     sum_tolerance: float  # how far from 1 a member of the flat form may sum
+    ramps: Reals3  # for scores: (member, ramp, LOW to SLOPE)
+    biases: Reals2  # for scores: (member, column)
     picks: Ints  # scratch: the rows in the tile, ascending
     tile: Vecs2  # scratch
     present: Vecs2  # scratch (group, member): 1 or 0, set only when loading gives GAPS
@@ -83,9 +98,7 @@ def load_picked(rows: Rows, count: int) -> int:
         rows.picks[slot] = rows.picks[count - 1]
 
     # The peak of all bit patterns shows, at one instruction a vector, whether any is odd.
-    limit = splat(PROBABILITY_LIMIT)
-    if rows.form == NUMBERS or rows.form == VOTES:
-        limit = largest_real()
+    limit = splat(PROBABILITY_LIMIT) if rows.scale == PROBABILITIES else largest_real()
     peak = limit
     for run in range(rows.runs.shape[0]):
         size = (32 // LANES) >> rows.runs[run, NARROW]
@@ -97,6 +110,10 @@ def load_picked(rows: Rows, count: int) -> int:
     state = COMPLETE
     if not is_at(peak, limit):
         state = screen(rows, n_groups)
+    if state == REFUSED:
+        return REFUSED
+    if rows.scale == LOGITS or rows.ramps.shape[0] > 0:
+        to_probabilities(rows, n_groups, state)
     if rows.form == BINARY or rows.form == VOTES:
         expand(rows, n_groups, state)
     if rows.form == FLAT and not sums_to_one(rows, n_groups):
@@ -122,7 +139,7 @@ def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) ->
     address, row_step = rows.runs[run, ADDRESS], rows.runs[run, ROW_STEP]
     n_columns, first = rows.runs[run, N_COLUMNS], rows.runs[run, FIRST_COLUMN]
     narrow = rows.runs[run, NARROW]
-    signed = rows.form == NUMBERS
+    signed = rows.scale != PROBABILITIES
     distance = max(LANES * row_step, PREFETCH_BYTES)
     for group in range(n_groups):
         slot = group * LANES
@@ -164,7 +181,7 @@ def copy_columns(rows: Rows, run: int, size: int, first_group: int, count: int, 
     """Copy whole vectors where a column's rows are adjacent, and single values elsewhere."""
     tile, picks = rows.tile, rows.picks
     row_step, narrow = rows.runs[run, ROW_STEP], rows.runs[run, NARROW]
-    signed = rows.form == NUMBERS
+    signed = rows.scale != PROBABILITIES
     n_adjacent = 0
     if row_step == size and picks[count - 1] - picks[0] == count - 1:
         n_adjacent = count // LANES
@@ -188,29 +205,55 @@ def copy_columns(rows: Rows, run: int, size: int, first_group: int, count: int, 
     return peak
 
 
+def values_per_member(rows: Rows) -> int:
+    return 1 if rows.form == BINARY or rows.form == VOTES else rows.n_outputs
+
+
 def screen(rows: Rows, n_groups: int) -> int:
-    """Look closely at a tile that holds an odd value: find and zero the missing members."""
+    """Look closely at a tile that holds an odd value: find and zero the missing members.
+
+    An infinite logit or score is certainty. Any other value that is not finite is missing.
+    """
     zero, one = splat(0), splat(1)
-    bounded = rows.form != NUMBERS and rows.form != VOTES
-    width = 1 if rows.form == BINARY or rows.form == VOTES else rows.n_classes
+    is_probability, width = rows.scale == PROBABILITIES, values_per_member(rows)
+    low = zero if is_probability else 0.0 - largest_real()
+    high = one if is_probability else largest_real()
+    widest = splat(INFINITY) if rows.scale >= LOGITS else largest_real()
     absences, excess = zero, zero
     for group in range(n_groups):
         for member in range(rows.n_members):
-            first = member * rows.n_classes
+            first = member * rows.n_outputs
             present = one
             for cell in range(first, first + width):
-                present = where(absolute(rows.tile[group, cell]) <= largest_real(), present, zero)
+                present = where(absolute(rows.tile[group, cell]) <= widest, present, zero)
             for cell in range(first, first + width):
                 value = where(present > zero, rows.tile[group, cell], zero)
-                rows.tile[group, cell] = minimum(maximum(value, zero), one) if bounded else value
+                rows.tile[group, cell] = minimum(maximum(value, low), high)
                 excess = maximum(excess, absolute(value - rows.tile[group, cell]))
             rows.present[group, member] = present
             absences = maximum(absences, one - present)
-    if total(where(excess > splat(SLACK), one, zero)) > 0:
+    if is_probability and total(where(excess > splat(SLACK), one, zero)) > 0:
         return REFUSED
     if total(absences) > 0:
         return GAPS if rows.omit else REFUSED
     return COMPLETE
+
+
+def to_probabilities(rows: Rows, n_groups: int, state: int) -> None:
+    tile, width = rows.tile, values_per_member(rows)
+    for group in range(n_groups):
+        for member in range(rows.n_members):
+            first = member * rows.n_outputs
+            if rows.scale == SCORES:
+                scores_to_logits(tile, group, member, first, rows.ramps, rows.biases)
+            if rows.task == CLASSIFICATION and width > 1:
+                softmax(tile, group, first, width)
+            else:
+                for cell in range(first, first + width):
+                    tile[group, cell] = sigmoid(tile[group, cell])
+            if state == GAPS:
+                for cell in range(first, first + width):
+                    tile[group, cell] *= rows.present[group, member]
 
 
 def expand(rows: Rows, n_groups: int, state: int) -> None:
@@ -218,14 +261,14 @@ def expand(rows: Rows, n_groups: int, state: int) -> None:
     zero = splat(0)
     for group in range(n_groups):
         for member in range(rows.n_members):
-            first = member * rows.n_classes
+            first = member * rows.n_outputs
             value = rows.tile[group, first]
             full = rows.present[group, member] if state == GAPS else splat(1)
             if rows.form == BINARY:
                 rows.tile[group, first] = maximum(full - value, zero)
                 rows.tile[group, first + 1] = value
             else:
-                for label in range(rows.n_classes):
+                for label in range(rows.n_outputs):
                     rows.tile[group, first + label] = where(value == splat(label), full, zero)
 
 
@@ -236,8 +279,8 @@ def sums_to_one(rows: Rows, n_groups: int) -> bool:
     for group in range(n_groups):
         for member in range(rows.n_members):
             mass = zero
-            for label in range(rows.n_classes):
-                mass += rows.tile[group, member * rows.n_classes + label]
+            for label in range(rows.n_outputs):
+                mass += rows.tile[group, member * rows.n_outputs + label]
             worst = maximum(worst, where(mass > zero, absolute(mass - 1.0), zero))
     return total(where(worst > splat(rows.sum_tolerance), splat(1), zero)) == 0
 

@@ -3,16 +3,17 @@
 from math import sqrt
 from typing import NamedTuple
 
-from .language import LANES, Doubles, Reals, get_lane, minimum
+from .language import LANES, Doubles, Doubles2, Reals2, get_lane, minimum
 from .tile import GAPS, REFUSED, Rows, count_groups, load_picked
 
 
 class Truth(NamedTuple):
-    # A number or a class index for each row, in one of these two; both are empty if there is none.
-    all_targets: Doubles
-    all_real_targets: Reals
+    # The truth is in one of these two, (row, column); both are empty if there is none. It is a
+    # class index, or a column for each output.
+    all_targets: Doubles2
+    all_real_targets: Reals2
     all_weights: Doubles  # empty if every row counts once
-    target: Doubles  # scratch: for each row of the tile
+    target: Doubles2  # scratch: (column, row of the tile)
     weight: Doubles  # scratch: 0 for spare lanes and for rows with a missing member
     root_weight: Doubles  # scratch
 
@@ -40,21 +41,32 @@ def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
     if state == REFUSED:
         return -1
     n_slots = count_groups(count) * LANES
-    if truth.all_targets.shape[0] > 0:
-        for slot in range(count):
-            truth.target[slot] = truth.all_targets[rows.picks[slot]]
-    elif truth.all_real_targets.shape[0] > 0 and count == stop - start:
-        for slot in range(count):
-            truth.target[slot] = truth.all_real_targets[start + slot]
-    elif truth.all_real_targets.shape[0] > 0:
-        for slot in range(count):
-            truth.target[slot] = truth.all_real_targets[rows.picks[slot]]
+    for column in range(truth.target.shape[0]):
+        if truth.all_targets.shape[0] > 0:
+            for slot in range(count):
+                truth.target[column, slot] = truth.all_targets[rows.picks[slot], column]
+        elif truth.all_real_targets.shape[0] > 0:
+            for slot in range(count):
+                truth.target[column, slot] = truth.all_real_targets[rows.picks[slot], column]
     for slot in range(count, n_slots):
         truth.weight[slot] = 0.0
         truth.root_weight[slot] = 0.0
     if state == GAPS:
         drop_incomplete(rows, truth, count)
     return count
+
+
+def load_heavier(rows: Rows, truth: Truth, row: int, heaviest: Doubles, slot: int) -> bool:
+    """Load one row if it is complete and far outweighs ``heaviest[slot]``, which it then replaces.
+
+    Sums keep their digits when they are taken about a row that carries much of the weight.
+    """
+    if truth.all_weights[row] <= 4 * heaviest[slot]:
+        return False
+    if load_training(rows, truth, row, row + 1) <= 0 or truth.weight[0] == 0:
+        return False
+    heaviest[slot] = truth.weight[0]
+    return True
 
 
 def drop_incomplete(rows: Rows, truth: Truth, count: int) -> None:

@@ -19,8 +19,19 @@ from .language import (
     store,
     where,
 )
-from .output import Output, emit
-from .tile import GAPS, REFUSED, Rows, count_groups, has_empty_row, load_tile, tile_rows
+from .masses import weigh_members
+from .output import Output, emit, level_ties
+from .tile import (
+    CODES,
+    COMPLETE,
+    GAPS,
+    REFUSED,
+    Rows,
+    count_groups,
+    has_empty_row,
+    load_tile,
+    tile_rows,
+)
 from .truth import Truth, load_training
 
 ABSTAIN = -1
@@ -28,29 +39,28 @@ ABSTAIN = -1
 
 def vote_of(rows: Rows, group: int, member: int) -> Vec:
     """The best-supported class; a member whose supports are all zero abstains."""
-    if rows.n_classes == 1:  # the tile holds the votes themselves
+    if rows.form == CODES:
         return rows.tile[group, member]
     best, vote, label = splat(0), splat(ABSTAIN), splat(0)
-    for cell in range(member * rows.n_classes, (member + 1) * rows.n_classes):
+    for cell in range(member * rows.n_outputs, (member + 1) * rows.n_outputs):
         vote = where(rows.tile[group, cell] > best, label, vote)
         best = maximum(rows.tile[group, cell], best)
         label += 1.0
     return vote
 
 
-def load_votes(rows: Rows, start: int, count: int, votes: Vecs2) -> bool:
-    """Fill ``votes[group, member]``; a missing member abstains. False for bad data."""
+def load_votes(rows: Rows, start: int, count: int, votes: Vecs2) -> int:
+    """Fill ``votes[group, member]``, and return the tile's state. A missing member abstains."""
     state = load_tile(rows, start, count)
     if state == REFUSED or (state == GAPS and has_empty_row(rows, count)):
-        return False
+        return REFUSED
     read_votes(rows, count, votes)
-    for group in range(count_groups(count) if state == GAPS else 0):
-        for member in range(rows.n_members):
-            vote = votes[group, member]
-            votes[group, member] = where(
-                rows.present[group, member] > splat(0), vote, splat(ABSTAIN)
-            )
-    return True
+    if state == GAPS:
+        for group in range(count_groups(count)):
+            for member in range(rows.n_members):
+                present, vote = rows.present[group, member], votes[group, member]
+                votes[group, member] = where(present > splat(0), vote, splat(ABSTAIN))
+    return state
 
 
 def read_votes(rows: Rows, count: int, votes: Vecs2) -> None:
@@ -61,39 +71,55 @@ def read_votes(rows: Rows, count: int, votes: Vecs2) -> None:
 
 @kernel
 def tally_votes(
-    start: int, stop: int, rows: Rows, out: Output, votes: Vecs2, weights: Reals
+    start: int,
+    stop: int,
+    rows: Rows,
+    out: Output,
+    votes: Vecs2,
+    weights: Reals,
+    masses: Vecs2,
+    may_round: int,
 ) -> int:
-    n_classes = out.values.shape[1]
+    """`may_round` says that equal tallies need not come out equal."""
+    n_classes, previous = out.values.shape[1], GAPS
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if not load_votes(rows, first, count, votes):
+        state = load_votes(rows, first, count, votes)
+        if state == REFUSED:
             return first
+        if state == GAPS or previous != COMPLETE:
+            weigh_members(rows, count_groups(count), state, weights, masses)
+        previous = state
         for group in range(count_groups(count)):
             if n_classes <= 2 * LANES:
-                tally_by_class(votes, group, weights, n_classes, out.scores)
+                tally_by_class(votes, group, masses, n_classes, out.scores)
             else:
-                tally_by_row(votes, group, weights, n_classes, out.scores)
+                tally_by_row(votes, group, masses, n_classes, out.scores)
+        if may_round:
+            level_ties(out, count_groups(count))
         emit(out, first, count)
     return stop
 
 
-def tally_by_class(votes: Vecs2, group: int, weights: Reals, n_classes: int, scores: Vecs2) -> None:
+def tally_by_class(votes: Vecs2, group: int, masses: Vecs2, n_classes: int, scores: Vecs2) -> None:
     for label in range(n_classes):
         tally = splat(0)
-        for member in range(weights.shape[0]):
-            tally += where(votes[group, member] == splat(label), splat(weights[member]), splat(0))
+        for member in range(masses.shape[0]):
+            tally += where(votes[group, member] == splat(label), masses[member, group], splat(0))
         scores[group, label] = tally
 
 
-def tally_by_row(votes: Vecs2, group: int, weights: Reals, n_classes: int, scores: Vecs2) -> None:
+def tally_by_row(votes: Vecs2, group: int, masses: Vecs2, n_classes: int, scores: Vecs2) -> None:
     for label in range(n_classes):
         scores[group, label] = splat(0)
-    for member in range(weights.shape[0]):
+    for member in range(masses.shape[0]):
         for lane in range(LANES):
             label = int(get_lane(votes, (group, member, lane)))
             if label != ABSTAIN:
-                tally = get_lane(scores, (group, label, lane)) + weights[member]
-                set_lane(scores, (group, label, lane), tally)
+                mass = get_lane(masses, (member, group, lane))
+                set_lane(
+                    scores, (group, label, lane), get_lane(scores, (group, label, lane)) + mass
+                )
 
 
 @kernel
@@ -110,7 +136,7 @@ def sum_evidence(
     """Naive Bayes. `evidence` is (member, 1 + vote, class), with classes padded to vectors."""
     for first in range(start, stop, tile_rows(rows)):
         count = min(tile_rows(rows), stop - first)
-        if not load_votes(rows, first, count, votes):
+        if load_votes(rows, first, count, votes) == REFUSED:
             return first
         for group in range(count_groups(count)):
             for lane in range(LANES):
@@ -123,6 +149,7 @@ def sum_evidence(
             for label in range(out.values.shape[1]):
                 for lane in range(LANES):
                     set_lane(out.scores, (group, label, lane), sums[lane, label])
+        level_ties(out, count_groups(count))
         emit(out, first, count)
     return stop
 
@@ -144,7 +171,7 @@ def count_votes(
             return first
         read_votes(rows, count, votes)
         for at in range(count):
-            label, weight = int(truth.target[at]), truth.weight[at]
+            label, weight = int(truth.target[0, at]), truth.weight[at]
             class_counts[label] += weight
             for member in range(rows.n_members):
                 vote = int(get_lane(votes, (at // LANES, member, at % LANES)))
@@ -176,7 +203,9 @@ def vote_patterns(
         if is_training:
             count = load_training(rows, truth, first, first + count)
             read_votes(rows, max(count, 0), votes)
-        if count < 0 or not (is_training or load_votes(rows, first, count, votes)):
+        elif load_votes(rows, first, count, votes) == REFUSED:
+            return first
+        if count < 0:
             return first
         for word in range(patterns.shape[1]):
             for group in range(count_groups(count)):

@@ -72,6 +72,8 @@ class Step:
 
     def run(self, block: Block, labels: NDArray[Any], margins: NDArray[Any]) -> Totals:
         (n_clusters, n_features), precision = self.positions.shape, block.precision
+        if not len(labels) == len(margins) == block.n_rows:
+            raise ValueError("The rows have changed since they were first read.")
         width = padded(n_features)
         positions = np.zeros((n_clusters, width))
         positions[:, :n_features] = self.positions
@@ -112,7 +114,7 @@ class Step:
 
     def label(self, block: Block, out: NDArray[Any]) -> None:
         labels, margins = fresh_state(block.n_rows, block.precision)
-        self.run(block, labels, margins)
+        replace(self, measure=True).run(block, labels, margins)
         out[:] = labels
 
     def outliers(self, wanted: int, block: Block) -> Outliers:
@@ -122,7 +124,7 @@ class Step:
         if len(rows) > wanted:
             rows = rows[np.argpartition(-distances[rows], wanted)[:wanted]]
         rows = rows[np.argsort(-distances[rows], kind="stable")]
-        copy = copy_rows(block, rows)[0]
+        copy = copy_rows(block, rows)
         points = copy.arrays[0][..., 0] - self.origin
         return Outliers(
             distances[rows].astype(float), points, copy.weight, labels[rows].astype(int), wanted

@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from .._engine.frame import Scratch
 from .._engine.launch import run
-from .._inputs.arrays import read_rows
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, open_source
 from .._inputs.reader import Reader
-from .._inputs.schema import Schema
 from .._kernels.seeding import try_seeds
 from .._scoring.centres import pack
 from .._summaries.base import Floats, padded
@@ -26,30 +24,30 @@ def within_reach(data: Dataset) -> Dataset:
     """The data if any row can be read at will, and else a sample of it."""
     if data.source.is_random_access:
         return data
-    sample = data.reduce(functools.partial(Sample.of, max_rows=SAMPLE_ROWS))
-    source = open_source(sample.profiles[..., 0], None, sample.weight)
-    return Dataset(source, Reader(Schema("numbers", data.schema.n_members)))
+    sample = data.numbered().reduce(functools.partial(Sample.of, max_rows=SAMPLE_ROWS))
+    source = open_source(sample.profiles[..., 0], None, sample.block(data.schema).weight)
+    return Dataset(source, Reader(data.schema.loaded))
 
 
 def plus_plus(data: Dataset, n_clusters: int, rng: Any) -> Floats:
     batch, precision = data.source.first, data.precision
     n_rows, n_trials = batch.table.n_rows, 2 + int(np.log(n_clusters))
     weights = np.zeros(padded(n_rows + 8, BUCKET_ROWS), precision)
-    weights[:n_rows] = 1 if batch.weight is None else read_rows(batch.weight, slice(None))
+    weights[:n_rows] = 1
+    if batch.weight is not None:
+        given = batch.weight.matrix(slice(None))[:, 0].astype(float)
+        weights[:n_rows] = given / given.max()
     nearest = np.full(len(weights), np.finfo(precision).max, precision)
     trials = np.zeros((n_trials, len(weights)), precision)
     buckets = weights.reshape(-1, BUCKET_ROWS)
 
-    def row_at(row: int) -> Floats:
-        parts = [read_rows(source, slice(row, row + 1)).ravel() for source in batch.table.sources]
-        return np.concatenate(parts).astype(np.float64)
-
     def draw(count: int, scores: NDArray[Any], masses: Floats) -> Floats:
         rows = []
-        for bucket in pick(masses, rng.random(count)):
+        for uniform in rng.random(count):
+            bucket, rest = pick(masses, uniform)
             inside = buckets[bucket] * scores.reshape(buckets.shape)[bucket].astype(np.float64)
-            rows.append(bucket * BUCKET_ROWS + pick(inside, rng.random(1))[0])
-        return np.array([row_at(row) for row in rows])
+            rows.append(bucket * BUCKET_ROWS + pick(inside, rest)[0])
+        return np.vstack([batch.table.matrix(slice(row, row + 1)) for row in rows]).astype(float)
 
     def try_on(seeds: Floats, block: Block) -> int:
         tile_rows, packed = block.tile_rows(), np.ascontiguousarray(pack(seeds), precision)
@@ -78,6 +76,9 @@ def plus_plus(data: Dataset, n_clusters: int, rng: Any) -> Floats:
         seeds = draw(n_trials, nearest, masses[best])
 
 
-def pick(masses: Floats, uniforms: Floats) -> NDArray[np.intp]:
+def pick(masses: Floats, uniform: float) -> tuple[int, float]:
+    """The item in whose share of the mass a number from [0, 1) falls, and where in that share."""
     running = masses.cumsum()
-    return np.asarray(np.searchsorted(running, uniforms * running[-1], side="right"))
+    at = int(np.searchsorted(running, uniform * running[-1], side="right"))
+    rest = 1 - (running[at] - uniform * running[-1]) / masses[at]
+    return at, float(np.clip(rest, 0, 1 - 1e-12))

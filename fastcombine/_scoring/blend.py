@@ -7,52 +7,87 @@ from numpy.typing import NDArray
 
 from .._engine.signature import LANES
 from .._inputs.block import Block
-from .._kernels.blend import blend
+from .._inputs.dataset import Scorer
+from .._inputs.problem import Problem
+from .._kernels.blend import Mix, blend
 from .._summaries.base import Floats
-from .output import Reals, run_scorer
+from .alone import gaps_by_output
+from .output import blend_mode, run_scorer
 
 
-def along_rows(weights: Floats, intercept: Floats, lanes: int) -> Floats:
-    """The parameters as the in-place kernels take them; empty if the rows are too short."""
-    is_numbers = len(weights) == 1
-    length = weights.shape[is_numbers]
-    if length < (2 * lanes if is_numbers else lanes):
-        return np.empty((0, 0))
-    is_fresh = np.arange(length) >= (length - 1) // lanes * lanes
-    if is_numbers:
-        return np.vstack([weights, weights * is_fresh, intercept.repeat(length)])
-    return np.vstack([weights.T, intercept, is_fresh])
+def blend_scorer(
+    problem: Problem,
+    weights: Floats,
+    intercept: Floats | float | None = None,
+    biases: Floats | None = None,
+    mode: int | None = None,
+) -> Scorer:
+    """``weights @ values + intercept``; `weights` is (L,) or (outputs, L).
+
+    If the intercept removes the members' `biases`, a row with gaps removes those of the members
+    that are present.
+    """
+    by_output = np.empty((problem.n_outputs, weights.shape[-1]))
+    by_output[:] = weights
+    shifts = np.zeros(problem.n_outputs)
+    if intercept is not None:
+        shifts[:] = intercept
+    offsets = by_output[:0]
+    if biases is not None:
+        offsets = biases - (by_output * biases).sum(axis=1, keepdims=True)
+
+    def scorer_of(outputs: slice) -> Blend:
+        parts = by_output[outputs], shifts[outputs], offsets[outputs]
+        return Blend(*parts, blend_mode(problem) if mode is None else mode)
+
+    return gaps_by_output(problem, scorer_of(slice(None)), lambda at: scorer_of(slice(at, at + 1)))
 
 
 class Blend:
-    """``weights @ outputs + intercept``, with `weights` shaped (class, member)."""
-
-    def __init__(self, weights: Floats, intercept: Floats, mode: int) -> None:
-        self.weights, self.mode = Reals(weights), mode
-        self.intercept = Reals(intercept if intercept.any() else intercept[:0])
-        self.by_member = {
-            precision: along_rows(weights, intercept, lanes).astype(precision, order="C")
-            for precision, lanes in LANES.items()
-        }
-        self.anchor = int(np.abs(weights[0]).argmax())
-        # Weights that sum to 1 but for rounding must return a value that all members agree on.
-        total = float(weights[0].sum())
-        self.anchor_weight = 1.0 if abs(total - 1) < 1e-14 else total
+    def __init__(self, weights: Floats, intercept: Floats, offsets: Floats, mode: int) -> None:
+        self.weights, self.intercept, self.offsets, self.mode = weights, intercept, offsets, mode
+        self.mixes: dict[tuple[str, bool], Mix] = {}
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        by_member = self.by_member[block.precision]
-        if out.ndim == 1 or not (by_member.size and block.is_in_order):
-            by_member = by_member[:0]
+        key = block.precision, out.ndim == 2 and block.is_in_order
+        if key not in self.mixes:
+            self.mixes[key] = self._mix(*key, block.schema.problem)
         run_scorer(
             blend,
             block,
             out,
-            self.weights[block.precision],
-            by_member,
-            self.intercept[block.precision],
-            self.anchor,
-            self.anchor_weight,
+            self.mixes[key],
             mode=self.mode,
             row_cost=block.schema.n_cells + 4,
             tile_rows=block.tile_rows(multiple=2),
         )
+
+    def _mix(self, precision: str, is_in_order: bool, problem: Problem) -> Mix:
+        weights = self.weights
+        # Weights that sum to 1 but for rounding must return a value that all members agree on.
+        totals = weights.sum(axis=1)
+        totals[np.abs(totals - 1) < 1e-14] = 1
+        by_member = self._along_rows(LANES[precision], problem) if is_in_order else None
+        fields: Any = (
+            weights.astype(precision, "C"),
+            (self.intercept if self.intercept.any() else self.intercept[:0]).astype(precision),
+            self.offsets.astype(precision, "C"),
+            np.abs(weights).argmax(axis=1),
+            totals,
+            (weights[:0] if by_member is None else by_member).astype(precision, "C"),
+        )
+        return Mix(*fields)
+
+    def _along_rows(self, lanes: int, problem: Problem) -> Floats | None:
+        """The parameters as the in-place loops take them, if one of those applies."""
+        weights, is_single = self.weights, problem.n_outputs == 1
+        length = weights.shape[is_single]
+        if is_single and (length < 2 * lanes or not problem.is_regression):
+            return None
+        # Several numbers are summed without an anchor, which weights of both signs need.
+        if length < lanes or (not is_single and problem.is_regression and weights.min() < 0):
+            return None
+        is_fresh = np.arange(length) >= (length - 1) // lanes * lanes
+        if is_single:
+            return np.vstack([weights, weights * is_fresh, self.intercept.repeat(length)])
+        return np.vstack([weights.T, self.intercept, is_fresh])

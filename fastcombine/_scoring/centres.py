@@ -40,7 +40,7 @@ def pack(matrices: Floats) -> Floats:
 
 def product_tile_rows(block: Block) -> int:
     """With many outputs, a longer tile reuses each part of the matrix while it is in cache."""
-    return block.tile_rows(at_least=96 if block.schema.n_classes > 32 else 0, multiple=GROUPS)
+    return block.tile_rows(at_least=96 if block.schema.n_outputs > 32 else 0, multiple=GROUPS)
 
 
 class Affine:
@@ -65,7 +65,7 @@ class Affine:
             *[part[block.precision] for part in self.parameters],
             mode=self.mode,
             sharpness=self.sharpness,
-            row_cost=block.schema.n_cells * (1 + block.schema.n_classes / 8),
+            row_cost=block.schema.n_cells * (1 + block.schema.n_outputs / 8),
             tile_rows=product_tile_rows(block),
         )
 
@@ -108,10 +108,10 @@ class Similarity:
             out,
             self.similarity,
             *[part[block.precision] for part in self.parameters],
-            Scratch(1, padded(schema.n_classes)),
+            Scratch(1, padded(schema.n_outputs)),
             mode=self.mode,
             sharpness=self.sharpness,
-            row_cost=schema.n_cells * (1 + schema.n_classes * per_class),
+            row_cost=schema.n_cells * (1 + schema.n_outputs * per_class),
             tile_rows=product_tile_rows(block),
         )
 
@@ -140,6 +140,6 @@ class LogDensity:
             Scratch(GROUPS, 5),
             mode=self.mode,
             sharpness=self.sharpness,
-            row_cost=schema.n_cells * schema.n_classes * (1 + self.depth / 16),
+            row_cost=schema.n_cells * schema.n_outputs * (1 + self.depth / 16),
             tile_rows=block.tile_rows(multiple=GROUPS),
         )

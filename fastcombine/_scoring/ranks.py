@@ -1,16 +1,18 @@
 """Each member's ranks over the rows, which need all the rows at once."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._engine.frame import Scratch
-from .._engine.launch import run
+from .._engine.launch import StoppedError, run
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset
 from .._kernels.ranks import N_BUCKETS, ROW_MASK, copy_to_columns, rank_columns
 from .._summaries.base import padded
+from .alone import one_output
 
 
 def ranks_of(data: Dataset) -> NDArray[Any]:
@@ -20,20 +22,29 @@ def ranks_of(data: Dataset) -> NDArray[Any]:
         raise ValueError(f"rank_mean takes at most {ROW_MASK:,} rows.")
     columns = np.empty((schema.n_cells, padded(n_rows, 32) + 16), precision)
 
-    def copy(block: Block) -> int:
+    by_output = columns.reshape(schema.n_members, schema.n_outputs, -1)
+
+    def copy(block: Block, out: NDArray[Any], offset: int) -> None:
+        if block.precision != precision or offset + block.n_rows > n_rows:
+            raise ValueError("The rows have changed since they were first read.")
         tile_rows = block.tile_rows(at_least=64)
-        arguments = block.rows(tile_rows), columns, block.offset
-        run(
-            copy_to_columns,
-            precision,
-            block.n_rows,
-            2 * schema.n_cells,
-            *arguments,
-            granule=tile_rows,
-        )
+        arguments = block.rows(tile_rows), out, offset
+        run(copy_to_columns, precision, block.n_rows, 2 * len(out), *arguments, granule=tile_rows)
+
+    def copy_block(block: Block) -> int:
+        is_alone = block.omit and not schema.problem.is_classification and schema.n_outputs > 1
+        try:
+            copy(replace(block, omit=False) if is_alone else block, columns, block.offset)
+        except StoppedError:
+            if not is_alone:
+                raise
+            part = np.empty((schema.n_members, block.n_rows + 8), precision)
+            for output in range(schema.n_outputs):
+                copy(block.output(output, one_output(schema)), part, 0)
+                by_output[:, output, block.offset :][:, : block.n_rows] = part[:, : block.n_rows]
         return block.n_rows
 
-    data.reduce(copy)
+    data.reduce(copy_block)
     scratch = Scratch(2, n_rows), Scratch(N_BUCKETS)
     column_cost = 40 * n_rows + 20 * N_BUCKETS
     run(
@@ -45,6 +56,4 @@ def ranks_of(data: Dataset) -> NDArray[Any]:
         columns.view(np.int32),
         *scratch,
     )
-    return (
-        columns[:, :n_rows].reshape(schema.n_members, schema.n_classes, n_rows).transpose(2, 0, 1)
-    )
+    return by_output[..., :n_rows].transpose(2, 0, 1)

@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from .._engine.frame import Scratch
 from .._inputs.block import Block
 from .._inputs.dataset import Scorer
+from .._inputs.problem import Problem
 from .._kernels import order_statistics, pooling
 from .._kernels.borda import FEW_CLASSES, borda
 from .._kernels.profile_clusters import cluster_profiles
 from .._kernels.scalar_clusters import Table
 from .._summaries.base import Floats
-from .blend import Blend
+from .alone import gaps_by_output
+from .blend import blend_scorer
 from .output import NORMALISED, SOFTMAX, Reals, run_scorer
 from .votes import Tally
 
@@ -33,28 +35,30 @@ ROW_RULES = ("mean", "median", "trimmed_mean", *POOLS, "vote", "borda", "cluster
 
 
 def rule_scorer(
-    rule: str, weights: Floats, n_classes: int, mode: int, levels: tuple[int, ...], trim: float
+    rule: str, weights: Floats, problem: Problem, mode: int, levels: tuple[int, ...], trim: float
 ) -> Scorer:
     """`mode` applies to the rules whose supports need not sum to 1."""
     if rule == "mean":
-        shares = np.tile(weights / weights.sum(), (n_classes, 1))
-        return Blend(shares, np.zeros(n_classes), mode)
+        return blend_scorer(problem, weights / weights.sum(), mode=mode)
     if rule != "product":
-        # A power of two brings the weights into range without disturbing their ties.
-        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+        # A power of two keeps sums in range without disturbing the weights' ties.
+        weights = np.ldexp(weights, -np.frexp(weights.sum())[1])
     if rule == "vote":
         return Tally(weights, NORMALISED)
     if rule == "borda":
         return functools.partial(score_borda, Reals(weights))
+    counts = np.minimum.accumulate([len(weights), *levels])[1:]
+    scorer: Scorer
     if rule in POOLS:
-        in_logs = POOLS[rule] >= pooling.PRODUCT and n_classes > 1
-        return functools.partial(
+        in_logs = POOLS[rule] >= pooling.PRODUCT and problem.is_classification
+        scorer = functools.partial(
             score_pool, POOLS[rule], Reals(weights), SOFTMAX if in_logs else mode
         )
-    counts = np.minimum.accumulate([len(weights), *levels])[1:]
-    if rule == "cluster" and n_classes > 1:
-        return functools.partial(score_profile_clusters, Reals(weights), counts, mode)
-    return OrderStatistic(ORDER_STATISTICS[rule], weights, counts, trim, mode)
+    elif rule == "cluster" and problem.is_classification:
+        scorer = functools.partial(score_profile_clusters, Reals(weights), counts, mode)
+    else:
+        scorer = OrderStatistic(ORDER_STATISTICS[rule], weights, counts, trim, mode)
+    return gaps_by_output(problem, scorer, lambda _: scorer)
 
 
 @functools.lru_cache(maxsize=32)
@@ -83,7 +87,7 @@ def score_pool(rule: int, weights: Reals, mode: int, block: Block, out: NDArray[
         rule,
         weights[block.precision],
         by_member(block, tile_rows),
-        Scratch(1, schema.n_classes),
+        Scratch(1, schema.n_outputs),
     )
     row_cost = schema.n_cells * (4 if rule >= pooling.PRODUCT else 1.5)
     run_scorer(
@@ -98,12 +102,12 @@ def score_borda(weights: Reals, block: Block, out: NDArray[Any]) -> None:
         block,
         out,
         weights[block.precision],
-        sorting_network(schema.n_classes),
+        sorting_network(schema.n_outputs),
         by_member(block, tile_rows),
-        *[by_member(block, tile_rows, schema.n_classes)] * 2,
-        Scratch(1, schema.n_classes),
+        *[by_member(block, tile_rows, schema.n_outputs)] * 2,
+        Scratch(1, schema.n_outputs),
         mode=NORMALISED,
-        row_cost=schema.n_cells * min(schema.n_classes, FEW_CLASSES),
+        row_cost=schema.n_cells * min(schema.n_outputs, FEW_CLASSES),
         tile_rows=tile_rows,
     )
 
@@ -119,7 +123,7 @@ def score_profile_clusters(
         weights[block.precision],
         levels,
         by_member(block, tile_rows),
-        Scratch(int(levels[0]), schema.n_classes),
+        Scratch(int(levels[0]), schema.n_outputs),
         Scratch(5, schema.n_members),
         mode=mode,
         row_cost=schema.n_cells * 8 * int(levels.sum()),
@@ -133,7 +137,8 @@ class OrderStatistic:
     ) -> None:
         self.rule, self.levels, self.mode = rule, levels, mode
         self.is_equal = bool((weights == weights[0]).all())
-        self.weights = Reals(np.ones_like(weights) if self.is_equal else weights)
+        even = np.full_like(weights, 0.5 ** len(weights).bit_length())  # whose sums are exact
+        self.weights = Reals(even if self.is_equal else weights)
         self.cuts = Reals(np.floor(trim * np.arange(len(weights) + 1)))
         self.network = sorting_network(len(weights))
 
@@ -159,7 +164,7 @@ class OrderStatistic:
             *[by_member(block, tile_rows)] * 3,
             Table(*table),
             mode=self.mode,
-            row_cost=schema.n_classes
+            row_cost=schema.n_outputs
             * (2 * n_members + len(self.network) + n_clusters * n_members**2),
             tile_rows=tile_rows,
         )

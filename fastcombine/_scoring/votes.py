@@ -1,6 +1,5 @@
 """Scores rows by the members' votes."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,19 @@ from .._summaries.votes import PatternCounts, patterns_of
 from .output import NORMALISED, SOFTMAX, Reals, run_scorer
 
 
+def vote_tile_rows(block: Block) -> int:
+    return block.tile_rows(width=max(block.vote_width, block.schema.n_outputs))
+
+
 def run_on_votes(
     kernel: Kernel, block: Block, out: NDArray[Any], *arguments: Any, mode: int, row_cost: float
 ) -> None:
-    schema = block.schema
-    tile_rows = block.tile_rows(width=max(block.vote_width, schema.n_classes))
+    tile_rows = vote_tile_rows(block)
     run_scorer(
         kernel,
         block,
         out,
-        Scratch(tile_rows // block.lanes, schema.n_members),
+        Scratch(tile_rows // block.lanes, block.schema.n_members),
         *arguments,
         mode=mode,
         row_cost=block.vote_width + row_cost,
@@ -37,17 +39,14 @@ def run_on_votes(
 class Tally:
     def __init__(self, weights: Floats, mode: int) -> None:
         self.weights, self.mode = Reals(weights), mode
+        self.may_round = bool((weights != weights[0]).any())
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        row_cost = 4 * block.schema.n_members + block.schema.n_classes
-        run_on_votes(
-            tally_votes,
-            block,
-            out,
-            self.weights[block.precision],
-            mode=self.mode,
-            row_cost=row_cost,
-        )
+        schema = block.schema
+        masses = Scratch(schema.n_members, vote_tile_rows(block) // block.lanes | 1)
+        arguments = self.weights[block.precision], masses, self.may_round
+        row_cost = 4 * schema.n_members + schema.n_outputs
+        run_on_votes(tally_votes, block, out, *arguments, mode=self.mode, row_cost=row_cost)
 
 
 class Evidence:
@@ -74,12 +73,17 @@ class Behaviours:
 
         keys, weights = np.concatenate(counts.keys), np.concatenate(counts.weights)
         self.index = RowIndex(keys[:, :-1])
+        if not 0 <= keys[:, -1].min() <= keys[:, -1].max() < n_classes:
+            raise ValueError("The table of votes does not fit the classes.")
         # Row i of the table belongs to the pattern whose first key is i.
         self.table = csr_array((weights, (self.index.firsts, keys[:, -1])), (len(keys), n_classes))
         self.table.sum_duplicates()
         sizes, weights = np.diff(self.table.indptr), self.table.data
         starts, sizes = self.table.indptr[:-1][sizes > 0], sizes[sizes > 0]
-        is_best = weights == np.maximum.reduceat(weights, starts).repeat(sizes)
+        # Fractional row weights leave rounding between sums that are equal.
+        highest = np.maximum.reduceat(weights, starts).repeat(sizes)
+        is_best = weights >= highest * (1 - 1e-12)
+        weights = np.where(is_best, highest, weights)
         self.best = np.zeros(len(keys), np.int64)
         self.best[np.diff(self.table.indptr) > 0] = np.minimum.reduceat(
             np.where(is_best, self.table.indices, n_classes), starts
@@ -88,7 +92,7 @@ class Behaviours:
         self.vote = Tally(np.ones(n_members), NORMALISED)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        self.vote(replace(block, calls=None), out)
+        self.vote(block, out)
         found = self.index.find(patterns_of(block, NOTHING))
         seen = np.flatnonzero(found >= 0)
         out[seen] = self.best[found[seen]] if out.ndim == 1 else self.table[found[seen]].toarray()

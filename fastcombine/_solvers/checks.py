@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from .._engine.frame import Scratch
 from .._engine.launch import StoppedError, run
+from .._inputs.frames import index_of
 from .._kernels.check_covariance import check_covariance
 from .._summaries.base import Floats, padded
 
@@ -21,6 +22,10 @@ def factor_scratch(size: int) -> Scratch:
 def as_covariances(cov: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
     """Sound matrices as (matrix, L, L), or (1, 1, L) for a diagonal, and the stack's shape."""
     given = np.asarray(cov)
+    if hasattr(cov, "columns") and (index := index_of(cov)) is not None:
+        rows, columns = list(index), list(cov.columns)
+        if rows != columns and set(rows) == set(columns):
+            raise ValueError("cov has the same members in its rows and columns, but in two orders.")
     if np.ma.is_masked(cov) or given.dtype.kind not in "fiub":
         raise ValueError("cov must hold real numbers, none of them masked.")
     if (

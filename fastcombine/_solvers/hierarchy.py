@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._inputs.parameters import in_order
 from .._summaries.base import Floats
 
 
@@ -44,7 +45,10 @@ class Hierarchy:
 
     def with_weights(self, level: int, node: int, weights: ArrayLike) -> "Hierarchy":
         """A copy in which one node weighs its children as given, rescaled to sum to 1."""
-        children, given = self.children(level, node), np.asarray(weights, np.float64)
+        children = self.children(level, node)
+        titles = [self.members[at] for at in children] if level == 1 else children.tolist()
+        ordered = in_order(weights, titles, level == 1, "weights must name the node's children")
+        given = np.asarray(ordered, np.float64)
         if given.shape != children.shape or given.min() < 0 or not 0 < given.sum() < np.inf:
             raise ValueError(
                 f"This node needs {len(children)} weights, non-negative and not all 0."

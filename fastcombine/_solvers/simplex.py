@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._engine.frame import Scratch
 from .._engine.launch import run
+from .._inputs.parameters import in_order
 from .._kernels.active_set import minimise_free_sign, minimise_quadratic
 from .._kernels.concave import descend_concave
 from .._kernels.entropy import minimise_entropy
@@ -45,6 +46,8 @@ def sigma_norm(w: ArrayLike, cov: ArrayLike) -> Any:
         A diagonal, a covariance matrix, or a stack of them. Stacks broadcast against `w`.
     """
     matrices, stack = as_covariances(cov)
+    if hasattr(cov, "keys"):
+        w = in_order(w, list(cov.keys()), True, "w and cov must name the same members")
     weights = np.asarray(w, np.float64)
     if weights.shape[-1:] != matrices.shape[-1:] or not np.isfinite(weights).all():
         raise ValueError(

@@ -1,9 +1,10 @@
-"""Cross-validation from one summary for each fold."""
+"""Losses from the moments of errors, and cross-validation from one summary for each fold."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from .._inputs.problem import Problem
 from .._summaries.base import Floats
 from .._summaries.moments import Moments, divide
 from .simplex import quadratic_form
@@ -26,6 +27,20 @@ def covariance(errors: Moments, ddof: float = 1) -> Floats:
     """With too few rows for the correction, none is made."""
     divisor = np.where(errors.count > ddof, errors.count - ddof, errors.count)
     return divide(errors.scatter, divisor[..., None, None])
+
+
+def variances_of(matrices: Floats) -> Floats:
+    """The diagonals of (..., L, L), or of (..., 1, L), which holds nothing else."""
+    return matrices[..., 0, :] if matrices.shape[-2] == 1 else matrices.diagonal(0, -2, -1)
+
+
+def in_like_units(folds: Moments, problem: Problem) -> Moments:
+    """Errors of several numbers, each in units of its median member's, so that none drowns out."""
+    if not problem.is_regression or problem.n_outputs == 1:
+        return folds
+    losses = variances_of(second_moment(folds.total()))
+    typical = np.array([np.median(x[x > 0]) if x.any() else 1.0 for x in losses])[:, None, None]
+    return Moments(folds.count, folds.mean / np.sqrt(typical), folds.scatter / typical)
 
 
 def squared_loss(errors: Moments, weights: Floats, intercept: Floats | float = 0.0) -> Floats:

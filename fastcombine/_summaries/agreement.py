@@ -8,11 +8,11 @@ from .._engine.frame import Partial, Scratch
 from .._engine.launch import launch
 from .._inputs.block import Block
 from .._kernels.agreement import count_agreement
-from .base import Floats, sum_spans
+from .base import Floats, Summary, sum_spans
 
 
 @dataclass(frozen=True)
-class Agreement:
+class Agreement(Summary):
     both_right: Floats  # (L, L); the diagonal is how often each member is right
     differ: Floats  # (L, L)
     histogram: Floats  # rows by the number of members that are right
@@ -37,6 +37,13 @@ class Agreement:
         )
         both_right, differ, histogram = sum_spans(waves)
         return cls(both_right + np.tril(both_right, -1).T, differ + differ.T, histogram)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.histogram.sum())
+
+    def scaled(self, factor: float) -> "Agreement":
+        return Agreement(self.both_right * factor, self.differ * factor, self.histogram * factor)
 
     def __add__(self, other: "Agreement") -> "Agreement":
         return Agreement(

@@ -1,53 +1,75 @@
-"""What all summaries have in common.
-
-A summary is immutable and has a `total_weight`. Adding two gives the summary of the first one's
-rows followed by the second's.
-"""
+"""What all summaries have in common. Each is immutable, small and mergeable."""
 
 import functools
 import operator
 from collections.abc import Iterable
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.block import Block
 from .._inputs.schema import Schema
+from .limits import Size
 
 Floats = NDArray[np.float64]
 
-MAX_SUMMARY_BYTES = 4 * 2**30
+
+class Summary(Protocol):
+    @property
+    def total_weight(self) -> float: ...
+
+    def __add__(self, other: Self) -> Self:
+        """The summary of this one's rows followed by the other's."""
+
+    def scaled(self, factor: float) -> Self:
+        """What it would be if every row's weight were multiplied by `factor`."""
+
+    def without_rows(self) -> Self:
+        """As it may leave the process: with nothing that shows a single row."""
+        return self
 
 
 class Summariser(Protocol):
     """A hashable description of a summary, which makes one from a block."""
 
-    def check_size(self, schema: Schema) -> None: ...
+    @property
+    def goes_by_position(self) -> bool:
+        """Whether it deals the rows to folds or samples them, and so needs them numbered."""
+        return False
+
+    def size(self, schema: Schema) -> Size: ...
     def __call__(self, block: Block) -> Any: ...
 
 
-class TooLargeError(ValueError):
-    """A summary would not fit in memory."""
+@dataclass(frozen=True)
+class Total(Summary):
+    """The least summary: the weight of the rows."""
+
+    weight: float
+
+    @property
+    def total_weight(self) -> float:
+        return self.weight
+
+    def __add__(self, other: "Total") -> "Total":
+        return Total(self.weight + other.weight)
+
+    def scaled(self, factor: float) -> "Total":
+        return Total(self.weight * factor)
 
 
-class NoRowsError(ValueError):
-    """No row counted."""
+@dataclass(frozen=True)
+class CheckRows(Summariser):
+    """The cheapest pass that looks at every value."""
 
+    def size(self, schema: Schema) -> Size:
+        return Size(0, "fewer members")
 
-def refuse_oversized(n_values: int, cheaper: str) -> None:
-    if 8 * n_values > MAX_SUMMARY_BYTES:
-        raise TooLargeError(
-            f"This job's summary would take {8 * n_values / 2**30:,.1f} GiB, and the limit is "
-            f"4 GiB. Use {cheaper}."
-        )
-
-
-def require_rows(total_weight: float) -> None:
-    if not total_weight > 0:
-        raise NoRowsError(
-            "There is nothing to fit: no row is complete and has a weight above zero."
-        )
+    def __call__(self, block: Block) -> Total:
+        weights = block.checked().weight
+        return Total(float(weights.sum()) if weights.size else block.n_rows)
 
 
 def add_up(parts: Iterable[Any]) -> Any:

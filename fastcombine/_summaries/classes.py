@@ -1,4 +1,4 @@
-"""Moments of each class's decision profiles, with a sample of rows for calibration."""
+"""Moments of each class's decision profiles."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,9 +9,9 @@ from .._inputs.block import Block
 from .._inputs.schema import Schema
 from .._kernels.class_moments import MEANS, PRODUCTS, SQUARES, class_moments
 from .._kernels.covariance import Sums
-from .base import add_up, padded, refuse_oversized
+from .base import add_up, padded
+from .limits import Size
 from .moments import Moments
-from .sample import Sample
 
 KINDS = {"means": MEANS, "diagonal": SQUARES, "members": PRODUCTS, "full": PRODUCTS}
 CHEAPER = {"full": "covariance='members'", "members": "covariance='diagonal'"}
@@ -19,38 +19,30 @@ PENDING_SAMPLES = 64
 
 
 @dataclass(frozen=True)
-class ClassSummary:
-    moments: Moments  # stacked (class,)
-    sample: Sample
-
-    @property
-    def total_weight(self) -> float:
-        return self.moments.total_weight
-
-    def __add__(self, other: "ClassSummary") -> "ClassSummary":
-        return ClassSummary(self.moments + other.moments, self.sample + other.sample)
-
-
-@dataclass(frozen=True)
 class ClassMoments:
-    """`kind` says which second moments to keep: none ("means"), or a form of covariance."""
+    """Summarises a block as `Moments` stacked (class,).
+
+    `kind` says which second moments to keep: none ("means"), or a form of covariance.
+    """
 
     kind: str
 
     def shape(self, schema: Schema) -> tuple[int, int]:
         """A profile as so many variables, observed so many times."""
         if self.kind == "members":
-            return schema.n_members, schema.n_classes
+            return schema.n_members, schema.n_outputs
         return (1, schema.n_cells) if self.kind == "means" else (schema.n_cells, 1)
 
-    def check_size(self, schema: Schema) -> None:
+    def size(self, schema: Schema) -> Size:
         n_variables = self.shape(schema)[0]
         products = n_variables if self.kind == "diagonal" else n_variables**2
         cheaper = CHEAPER.get(self.kind, "MinVarianceClassifier")
-        refuse_oversized(schema.n_classes * (schema.n_cells + products), cheaper)
+        if KINDS[self.kind] == PRODUCTS:  # each worker also queues observations
+            products += n_variables * max(PENDING_SAMPLES, self.shape(schema)[1]) // 4
+        return Size(schema.n_outputs * (schema.n_cells + products), cheaper, schema.n_cells)
 
-    def __call__(self, block: Block) -> ClassSummary:
-        n_classes, n_cells = block.schema.n_classes, block.schema.n_cells
+    def __call__(self, block: Block) -> Moments:
+        n_classes, n_cells = block.schema.n_outputs, block.schema.n_cells
         kind, (n_variables, n_samples) = KINDS[self.kind], self.shape(block.schema)
         room, width = padded(n_variables), padded(n_cells)
         matrix = {MEANS: (1, 1), SQUARES: (1, width), PRODUCTS: (room, room)}[kind]
@@ -58,6 +50,7 @@ class ClassMoments:
         if kind == PRODUCTS:
             pending = Scratch(n_classes * room, padded(max(PENDING_SAMPLES, n_samples)) + 4)
         partials: Any = (
+            Partial(n_classes),
             Partial(n_classes),
             Partial(n_classes, 0 if kind == MEANS else width),
             Partial(n_classes, width),
@@ -80,11 +73,12 @@ class ClassMoments:
             granule=tile_rows,
         )
 
-        def as_moments(count: Any, shift: Any, linear: Any, raw: Any) -> Moments:
+        def as_moments(count: Any, _: Any, shift: Any, linear: Any, raw: Any) -> Moments:
             if kind == MEANS:
                 return Moments.of_sums(count.sum(axis=0), linear.sum(axis=0)[:, None, :n_cells])
             shape = -1, n_classes, n_variables, n_samples
             shift, linear = (x[..., :n_cells].reshape(shape) for x in (shift, linear))
             return Moments.from_spans(count, shift, linear, raw)
 
-        return ClassSummary(add_up(as_moments(*wave) for wave in waves), Sample.of(block))
+        moments: Moments = add_up(as_moments(*wave) for wave in waves)
+        return moments

@@ -1,4 +1,4 @@
-"""Moments of the members' errors."""
+"""Moments of the members' errors, or of their values beside the targets."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,52 +10,62 @@ from .._engine.launch import launch
 from .._inputs.block import Block
 from .._inputs.schema import Schema
 from .._kernels import covariance
-from .base import add_up, padded, refuse_oversized
-from .folds import deal
+from .base import Summariser, add_up, padded
+from .folds import runs_of
+from .limits import Size
 from .moments import Moments
 
-KINDS = {"full": covariance.FULL, "diagonal": covariance.DIAGONAL, "joint": covariance.JOINT}
+KINDS = {
+    "full": covariance.FULL,
+    "diagonal": covariance.DIAGONAL,
+    "paired": covariance.PAIRED,
+    "joint": covariance.JOINT,
+}
 CHEAPER = {
     "full": "covariance='diagonal', or fewer members",
     "diagonal": "fewer members",
+    "paired": "fewer members",
     "joint": "MinVarianceClassifier, which keeps one small matrix for each class",
 }
 
 
 @dataclass(frozen=True)
-class ErrorMoments:
+class ErrorMoments(Summariser):
     """Summarises a block as `Moments` stacked (fold, set).
 
-    There is a set of L errors for each class. The "joint" kind has one set instead: the errors,
-    class after class, and then the targets.
+    "full" and "diagonal" have a set of L errors for each output. "paired" has in its place the L
+    values and then the target, all negated, and "joint" has those of all outputs in one set.
     """
 
     kind: str = "full"
     n_folds: int = 1
 
+    @property
+    def goes_by_position(self) -> bool:
+        return self.n_folds > 1
+
     def shape(self, schema: Schema) -> tuple[int, int]:
         if self.kind == "joint":
-            return 1, schema.n_cells + schema.n_classes
-        return schema.n_classes, schema.n_members
+            return 1, schema.n_cells + schema.n_outputs
+        return schema.n_outputs, schema.n_members + (self.kind == "paired")
 
-    def check_size(self, schema: Schema) -> None:
+    def size(self, schema: Schema) -> Size:
         n_sets, size = self.shape(schema)
-        n_values = self.n_folds * n_sets * size * (1 if self.kind == "diagonal" else size)
-        refuse_oversized(n_values, CHEAPER[self.kind])
+        n_values = self.n_folds * n_sets * size * (2 if self.kind == "diagonal" else size)
+        return Size(n_values, CHEAPER[self.kind], schema.n_cells)
 
     def __call__(self, block: Block) -> Moments:
         n_sets, size = self.shape(block.schema)
         n_slots, room = self.n_folds * n_sets, padded(size)
         matrix = (1, size) if self.kind == "diagonal" else (room, room)
-        run_stops, first_run = np.array([block.n_rows]), 0
-        if self.n_folds > 1:
-            run_stops, first_run = deal(block.position, block.n_rows, block.schema.n_classes)
+        run_stops, first_run = runs_of(block) if self.n_folds > 1 else (np.array([block.n_rows]), 0)
 
         # Long tiles repay the horizontal sums that end each block of the Gram matrix.
         tile_rows = block.tile_rows(at_least=256 if size > 24 else 128)
         partials: Any = (
             Partial(self.n_folds),
-            Partial(n_sets, size),
+            Partial(self.n_folds),
+            Partial(n_slots, size),
             Partial(n_slots, size),
             Partial(n_slots, *matrix),
         )
@@ -78,11 +88,15 @@ class ErrorMoments:
         parts = (
             Moments.from_spans(
                 count[..., None].repeat(n_sets, axis=-1),
-                shift[:, None, ..., None],
+                shift.reshape(*stack, size, 1),
                 linear.reshape(*stack, size, 1),
                 raw.reshape(*stack, *matrix),
             )
-            for count, shift, linear, raw in waves
+            for count, _, shift, linear, raw in waves
         )
-        moments: Moments = add_up(parts)
+        with np.errstate(over="ignore", invalid="ignore"):
+            moments: Moments = add_up(parts)
+            is_in_range = np.isfinite(moments.scatter.max() + np.square(moments.mean).max())
+        if not is_in_range:
+            raise ValueError("The errors are too large to square in float64: rescale the target.")
         return moments

@@ -4,7 +4,9 @@ import numpy as np
 
 from .._engine.frame import Partial, Scratch
 from .._engine.launch import launch, run
-from .._inputs.block import NOTHING, Block, profile_block
+from .._inputs.block import NO_TARGET, NOTHING, Block, plain_block
+from .._inputs.problem import REGRESSION, Problem
+from .._inputs.schema import Schema
 from .._kernels import greedy, log_pool
 from .base import Floats, padded, sum_spans
 
@@ -18,7 +20,7 @@ def candidate_losses(weights: Floats, new_weight: float, block: Block) -> Floats
         greedy.candidate_losses,
         block.precision,
         block.n_rows,
-        schema.n_cells + LOGARITHM_COST * schema.n_members,
+        schema.n_cells + LOGARITHM_COST * schema.n_members * schema.problem.n_truth_columns,
         block.rows(tile_rows),
         block.truth(tile_rows),
         weights.astype(block.precision),
@@ -46,10 +48,11 @@ def true_class_supports(block: Block) -> list[Block]:
         *arguments,
         granule=tile_rows,
     )
-    kept = profile_block(supports[:, : block.n_rows].T, NOTHING, weights)
+    numbers = Schema(Problem(REGRESSION), "numbers", schema.n_members)
+    kept = plain_block(numbers, supports[:, : block.n_rows].T, NO_TARGET, weights)
     if not weights.all():
         rows = np.flatnonzero(weights)
-        kept = profile_block(supports.take(rows, axis=1).T, NOTHING, weights[rows])
+        kept = plain_block(numbers, supports.take(rows, axis=1).T, NO_TARGET, weights[rows])
     if (kept.weight == 1).all():
         kept.weight = NOTHING
     return [kept]
@@ -66,10 +69,10 @@ def log_pool_loss(parameters: Floats, block: Block) -> Floats:
         block.rows(tile_rows),
         block.truth(tile_rows),
         parameters.astype(block.precision),
-        Scratch(schema.n_cells + schema.n_classes),
-        Scratch(1, schema.n_classes),
-        Scratch(len(parameters) + schema.n_classes + 1),
-        Partial(len(parameters) + schema.n_classes + 1),
+        Scratch(schema.n_cells + schema.n_outputs),
+        Scratch(1, schema.n_outputs),
+        Scratch(len(parameters) + schema.n_outputs + 1),
+        Partial(len(parameters) + schema.n_outputs + 1),
         granule=tile_rows,
     )
     return sum_spans(waves)[0]

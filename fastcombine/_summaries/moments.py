@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .base import Floats
+from .base import Floats, Summary
 
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
@@ -33,7 +33,7 @@ def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
 
 
 @dataclass(frozen=True)
-class Moments:
+class Moments(Summary):
     """Moments of D variables, for a stack of independent sets.
 
     A row may hold S observations of the variables, each with its own mean.
@@ -82,6 +82,9 @@ class Moments:
     def __add__(self, other: "Moments") -> "Moments":
         counts, means = np.stack([self.count, other.count]), np.stack([self.mean, other.mean])
         return self.pool(counts, means, self.scatter + other.scatter)
+
+    def scaled(self, factor: float) -> "Moments":
+        return Moments(self.count * factor, self.mean, self.scatter * factor)
 
     def __getitem__(self, index: Any) -> "Moments":
         return Moments(self.count[index], self.mean[index], self.scatter[index])

@@ -1,6 +1,7 @@
 """Counts of the members' votes against the truth."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from .._inputs.block import Block
 from .._inputs.index import RowIndex
 from .._inputs.schema import Schema
 from .._kernels.votes import count_votes, vote_patterns
-from .base import Floats, refuse_oversized, sum_spans
+from .base import Floats, Summariser, Summary, sum_spans
+from .limits import Size
 
 
 @dataclass(frozen=True)
-class VoteCounts:
+class VoteCounts(Summary):
     class_counts: Floats
     confusion: Floats  # (member, 1 + vote, class), or (member, 1, is right)
 
@@ -27,17 +29,20 @@ class VoteCounts:
     def __add__(self, other: "VoteCounts") -> "VoteCounts":
         return VoteCounts(self.class_counts + other.class_counts, self.confusion + other.confusion)
 
+    def scaled(self, factor: float) -> "VoteCounts":
+        return VoteCounts(self.class_counts * factor, self.confusion * factor)
+
 
 @dataclass(frozen=True)
-class CountVotes:
+class CountVotes(Summariser):
     by_class: bool
 
     def shape(self, schema: Schema) -> tuple[int, int, int]:
-        n_members, n_classes = schema.n_members, schema.n_classes
+        n_members, n_classes = schema.n_members, schema.n_outputs
         return (n_members, 1 + n_classes, n_classes) if self.by_class else (n_members, 1, 2)
 
-    def check_size(self, schema: Schema) -> None:
-        refuse_oversized(int(np.prod(self.shape(schema))), "VoteClassifier")
+    def size(self, schema: Schema) -> Size:
+        return Size(math.prod(self.shape(schema)), "VoteClassifier")
 
     def __call__(self, block: Block) -> VoteCounts:
         schema, width = block.schema, block.vote_width
@@ -50,7 +55,7 @@ class CountVotes:
             block.rows(tile_rows, votes_as_codes=True),
             block.truth(tile_rows),
             Scratch(tile_rows // block.lanes, schema.n_members),
-            Partial(schema.n_classes),
+            Partial(schema.n_outputs),
             Partial(*self.shape(schema)),
             granule=tile_rows,
         )
@@ -60,7 +65,7 @@ class CountVotes:
 def patterns_of(block: Block, weights: Floats) -> NDArray[np.int32]:
     """Each row's votes, packed into words. `weights` is empty, or receives the row weights."""
     schema = block.schema
-    bits = schema.n_classes.bit_length()
+    bits = schema.n_outputs.bit_length()
     patterns = np.zeros((block.n_rows, -(-schema.n_members // (24 // bits))), np.int32)
     tile_rows = block.tile_rows(width=block.vote_width)
     run(
@@ -80,7 +85,7 @@ def patterns_of(block: Block, weights: Floats) -> NDArray[np.int32]:
 
 
 @dataclass(frozen=True)
-class PatternCounts:
+class PatternCounts(Summary):
     """The weight of each pairing of a tuple of votes with a class, in parts not yet grouped."""
 
     keys: tuple[NDArray[np.int32], ...]  # a pattern's words, then the class
@@ -102,11 +107,21 @@ class PatternCounts:
         weights: Any = np.bincount(group, np.concatenate(self.weights))
         return PatternCounts((keys[is_first],), (weights,))
 
+    def scaled(self, factor: float) -> "PatternCounts":
+        return PatternCounts(self.keys, tuple(part * factor for part in self.weights))
+
+    def without_rows(self) -> "PatternCounts":
+        """One sorted entry for each pairing, which shows neither the rows nor their order."""
+        (keys,), (weights,) = astuple(self.grouped())
+        order = np.lexsort(keys.T)
+        return PatternCounts((keys[order],), (weights[order],))
+
 
 @dataclass(frozen=True)
-class CountPatterns:
-    def check_size(self, schema: Schema) -> None:
+class CountPatterns(Summariser):
+    def size(self, schema: Schema) -> Size:
         """The table grows with the rows, not with the schema."""
+        return Size(0, "VoteClassifier")
 
     def __call__(self, block: Block) -> PatternCounts:
         weights = np.zeros(block.n_rows)

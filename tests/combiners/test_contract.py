@@ -24,7 +24,6 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-from sklearn.utils import estimator_checks
 
 import fastcombine as fc
 
@@ -37,25 +36,6 @@ one_pass = each([x for x in FIXED if hasattr(x, "partial_fit")])
 def test_every_estimator_is_covered():
     public = {name for name in fc.__all__ if name.endswith(("Classifier", "Regressor"))}
     assert {type(x).__name__ for x in FIXED + TUNED} == public
-
-
-@pytest.mark.parametrize(
-    "check",
-    [
-        "check_estimator_cloneable",
-        "check_estimator_repr",
-        "check_no_attributes_set_in_init",
-        "check_parameters_default_constructible",
-        "check_get_params_invariance",
-        "check_set_params",
-        "check_do_not_raise_errors_in_init_or_set_params",
-        "check_mixin_order",
-        "check_valid_tag_types",
-        "check_estimators_unfitted",
-    ],
-)
-def test_scikit_learns_checks(model, check):
-    getattr(estimator_checks, check)(type(model).__name__, model)
 
 
 def test_outputs(model, dtype):

@@ -147,18 +147,54 @@ def test_ctrl_c_stops_a_long_fit_and_changes_nothing(backend):
 
 
 @linux_only
-def test_oversized_jobs_under_a_memory_cap():
+def test_ctrl_c_while_workers_read_an_input_that_is_then_dropped(backend):
+    script = """
+        import gc, signal, threading
+
+        threading.Thread(target=threading.Event().wait, daemon=True).start()  # rules out prange
+        wide = np.random.default_rng(0).random((100_000, 64))
+        fc.combine(wide[:9], "cluster", n_clusters=4)
+        n_interrupts = 0
+        for delay in 0.03, 0.06, 0.09:
+            threading.Timer(delay, signal.raise_signal, [signal.SIGINT]).start()
+            try:
+                while True:
+                    fc.combine(wide.copy(), "cluster", n_clusters=4)
+            except KeyboardInterrupt:
+                n_interrupts += 1
+            gc.collect()
+        print(n_interrupts, job())
+    """
+    options = {"FASTCOMBINE_NUM_THREADS": "8", "NUMBA_THREADING_LAYER": "workqueue"}
+    assert run_job(script, FASTCOMBINE_BACKEND=backend, **options) == "3 True"
+
+
+@linux_only
+def test_oversized_jobs_are_refused_before_they_take_memory(backend):
     script = """
         import os, resource
 
         model = fc.MinVarianceRegressor().fit(P, P[:, 0])
+        wide, ids = np.ones((9, 20_000), "float32"), np.arange(50_000)
+        jobs = [
+            lambda: model.fit(wide, np.arange(9)),
+            lambda: fc.error_covariance(wide, np.arange(9)),
+            lambda: fc.diversity(wide, np.arange(9.0)),
+            lambda: fc.ClusterRegressor().fit(wide[:, :3500], np.arange(9)),
+            lambda: fc.RidgeStackRegressor().fit(wide[:, :7000], np.arange(9)),
+            lambda: fc.LogPoolClassifier().fit(wide / 3, np.arange(9) % 2),
+            lambda: fc.VoteClassifier().fit(np.c_[ids, ids], ids),
+            lambda: fc.AutoClassifier().fit(np.c_[ids, ids], ids),
+        ]
+        fc.AutoClassifier, fc.diversity
         used = int(open("/proc/self/statm").read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
-        resource.setrlimit(resource.RLIMIT_AS, (used + 2**29,) * 2)
-        for n_members in 40_000, 15_000:
+        resource.setrlimit(resource.RLIMIT_AS, (used + 2**28,) * 2)
+        for oversized in jobs:
             try:
-                model.fit(np.ones((9, n_members), "float32"), np.arange(9))
-            except (ValueError, MemoryError) as error:
-                print("4 GiB" in str(error), isinstance(error, MemoryError))
+                oversized()
+            except ValueError as error:
+                print(next(x for x in ("GiB", "operations", "ids") if x in str(error)))
         print(model.n_members_)
     """
-    assert run_job(script).split() == ["True", "False", "False", "True", "8"]
+    causes = ["GiB"] * 3 + ["operations"] * 2 + ["GiB", "ids", "ids"]
+    assert run_job(script, FASTCOMBINE_BACKEND=backend).split() == [*causes, "8"]

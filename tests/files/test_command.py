@@ -13,7 +13,7 @@ from samples import REAL_DATA, assert_close, needs_real_data, numbers, profiles
 import fastcombine as fc
 from fastcombine._cli import commands, fitting
 from fastcombine._cli.methods import METHODS
-from fastcombine._combiners.combine import RULES
+from fastcombine._methods.combine import RULES
 
 P, Y = profiles(200, 3)
 LABELS = np.array(["01", "2", "10"])

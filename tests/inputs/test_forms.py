@@ -42,11 +42,45 @@ def test_containers_of_numbers(wrap):
         assert_close(fc.MinVarianceRegressor().fit(wrap(P), truth).predict(wrap(P)), expected)
 
 
-def test_torch_tensors():
-    torch = pytest.importorskip("torch")
+class Tensor:
+    """The part of PyTorch's protocol that matters here, with the same refusals."""
+
+    __module__ = "torch"
+
+    def __init__(self, values, dtype=None, requires_grad=False):
+        self.values, self.shape, self.requires_grad = values, values.shape, requires_grad
+        self.dtype = dtype or f"torch.{values.dtype}"
+
+    def __len__(self):
+        return len(self.values)
+
+    def __getitem__(self, index):
+        return Tensor(self.values[index], self.dtype, self.requires_grad)
+
+    def detach(self):
+        return Tensor(self.values, self.dtype)
+
+    def bfloat16(self):
+        rounded = (self.values.view(np.uint32) & 0xFFFF0000).view(np.float32)
+        return Tensor(rounded, "torch.bfloat16", self.requires_grad)
+
+    def float(self):
+        return Tensor(self.values, None, self.requires_grad)
+
+    def numpy(self):
+        if self.requires_grad or self.dtype == "torch.bfloat16":
+            raise RuntimeError("This tensor has no NumPy view.")
+        return self.values
+
+    __array__ = numpy
+
+
+@pytest.mark.parametrize("library", ["stand-in", "torch"])
+def test_torch_tensors(library):
+    make = Tensor if library == "stand-in" else pytest.importorskip("torch").tensor
     P, y = profiles(dtype="float32")
-    tensor = torch.tensor(P, requires_grad=True)
-    assert (fit(tensor, torch.tensor(y)).predict_proba(tensor) == fit(P, y).predict_proba(P)).all()
+    tensor = make(P, requires_grad=True)
+    assert (fit(tensor, make(y)).predict_proba(tensor) == fit(P, y).predict_proba(P)).all()
     assert fc.combine(tensor.bfloat16()) == pytest.approx(P.mean(1), abs=0.01)
 
 
@@ -168,7 +202,8 @@ P3, Y3 = profiles()
         (P3.swapaxes(1, 2).reshape(300, -1), Y3, "not 1"),
         (P3[..., 0], Y3, "whole number of members"),
         (P3, Y3 % 2, "classes="),
-        (P3, np.eye(3)[Y3], "Multilabel"),
+        (P3, np.eye(4)[Y3], r"y shaped \(rows, outputs\)"),
+        (P3, 2 * np.eye(3)[Y3], "neither 0 nor 1"),
         (P3, Y3 + 0.5, "continuous"),
         (P3 * 100, Y3, "percentages"),
         ((P3[..., 0] * 100).astype(int), Y3 % 2, "not among the classes"),

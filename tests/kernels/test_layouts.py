@@ -1,6 +1,7 @@
 """The loader gives the same tile from every layout, and reads nothing beyond an array."""
 
 import ctypes
+import itertools
 import mmap
 import sys
 
@@ -74,17 +75,30 @@ def test_a_value_that_is_no_probability(value, dtype):
         fc.combine(P, nan_policy="omit")
 
 
+def between_guard_pages(stored):
+    """Values that a page which may not be touched precedes, and another follows."""
+    page, size = mmap.PAGESIZE, 16 * mmap.PAGESIZE
+    memory = np.frombuffer(mmap.mmap(-1, size + 2 * page), np.uint8)
+    for start in 0, page + size:
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(memory.ctypes.data + start), page, 0) == 0
+    values = memory[page:-page].view(stored)
+    values[:] = 1
+    return values
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs mprotect")
 @pytest.mark.parametrize("stored", ["float16", "float32", "float64"])
-def test_nothing_is_read_past_the_end(stored):
-    size = 16 * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, size + mmap.PAGESIZE), np.uint8)
-    guard = ctypes.c_void_p(memory.ctypes.data + size)
-    assert ctypes.CDLL(None).mprotect(guard, mmap.PAGESIZE, 0) == 0
-    values = memory[:size].view(stored)
-    values[:] = 1
-    for n_rows in range(1, 20):
-        for width in range(1, 8):
-            for order in "CF":
-                P = values[-n_rows * width :].reshape(n_rows, width, order=order)
-                assert (fc.combine(P) == 1).all()
+def test_nothing_is_read_outside_the_array(stored):
+    values = between_guard_pages(stored)
+    # From 8 columns on, rows are blended where they lie, without a tile.
+    widths = [(x,) for x in (*range(1, 10), 15, 16, 17, 25)]
+    widths += [(n_members, x) for n_members in (1, 3) for x in (2, 3, 4, 5, 8, 9, 16, 17, 19)]
+    for n_rows, width, order in itertools.product((*range(1, 10), 17, 19), widths, "CF"):
+        size = n_rows * np.prod(width)
+        for part in values[:size], values[-size:]:
+            P = part.reshape(n_rows, *width, order=order)
+            for task in None, "regression", "multilabel":
+                assert_close(fc.combine(P, task=task), 1, "float32")
+            if P.ndim == 3:
+                model = fc.RuleClassifier(classes=range(width[1])).fit(P, np.zeros(n_rows, int))
+                assert_close(model.predict_proba(P), 1 / width[1], "float32")

@@ -13,16 +13,16 @@ SHAPES = [(1, 2), (5, 3), (15, 19)]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_log_odds(shape, dtype):
+def test_the_log_odds_vote_is_bayes_rule_for_independent_members(shape, dtype):
+    """Each member is right at its own rate, and otherwise names any other class."""
     P, y = profiles(500, *shape, dtype)
-    votes = P.argmax(2)
-    accuracies = (votes == y[:, None]).mean(0)
-    weights = np.log(accuracies / (1 - accuracies))
+    votes, n_classes = P.argmax(2), shape[1]
+    accuracies = (votes == y[:, None]).mean(0)[:, None]
+    is_voted = votes[..., None] == np.arange(n_classes)
+    likelihoods = np.where(is_voted, accuracies, (1 - accuracies) / (n_classes - 1)).prod(1)
     for given in P, votes:
-        model = fc.VoteClassifier("log_odds").fit(given, y)
-        assert_close(model.weights_, weights)
-        tallies = weights @ np.eye(shape[1])[votes]
-        assert_close(tallies[np.arange(500), model.predict(given)], tallies.max(1), dtype)
+        posterior = fc.VoteClassifier("log_odds").fit(given, y).predict_proba(given)
+        assert_close(posterior, likelihoods / likelihoods.sum(1, keepdims=True), dtype)
 
 
 def test_perfect_and_hopeless_members_get_finite_weights():

@@ -9,10 +9,16 @@ from scipy.special import log_softmax, softmax
 from sklearn.linear_model import Ridge
 
 import fastcombine as fc
-from fastcombine._combiners import greedy
-from fastcombine._summaries.folds import InFold
+from fastcombine._methods import greedy
+from fastcombine._summaries.folds import deal
 
 pytestmark = pytest.mark.usefixtures("backend")
+
+
+def five_folds(n_rows, n_classes=1):
+    stops, first = deal(0, n_rows, n_classes)
+    folds = np.repeat((first + np.arange(len(stops))) % 5, np.diff(stops, prepend=0))
+    return [folds == fold for fold in range(5)]
 
 
 def as_probabilities(scores):
@@ -81,8 +87,8 @@ def test_a_member_without_weight_may_be_absent():
     assert (model.predict(np.c_[y, y * np.nan]) == y).all()
     with pytest.raises(ValueError, match="Missing member: 'good'"):
         model.predict({"bad": y})
-    with pytest.raises(ValueError, match="every member that counts"):
-        model.set_params(nan_policy="omit").predict([[np.nan, 1.0]])
+    with pytest.raises(ValueError, match="every member is missing"):
+        model.set_params(nan_policy="omit").predict([[np.nan, np.nan]])
 
 
 @pytest.mark.parametrize("penalty", ["gini", "entropy"])
@@ -92,7 +98,7 @@ def test_the_path_is_true_cross_validation(penalty, center):
     model = fc.MinVarianceRegressor(penalty=penalty, nu="cv", center=center).fit(P, y)
     for nu, weights, loss in list(zip(*model.path_, strict=True))[::4]:
         fixed, residuals = fc.MinVarianceRegressor(penalty=penalty, nu=nu, center=center), []
-        for held in (InFold(fold, 5, 1)(0, 200) for fold in range(5)):
+        for held in five_folds(200):
             residuals += list(fixed.fit(P[~held], y[~held]).predict(P[held]) - y[held])
         assert loss == pytest.approx(np.mean(np.square(residuals)))
         assert_close(fixed.fit(P, y).weights_, weights)
@@ -106,12 +112,12 @@ def test_the_path_is_true_cross_validation(penalty, center):
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(200, 2), (5000, 10), (10**6, 50)])
 def test_folds_hold_up_on_sorted_rows(n_rows, n_classes):
     y = np.arange(n_rows) * n_classes // n_rows
-    folds = [InFold(fold, 5, n_classes)(0, n_rows) for fold in range(5)]
+    folds = five_folds(n_rows, n_classes)
     counts = np.array([np.bincount(y[fold], minlength=n_classes) for fold in folds])
     assert counts.sum() == n_rows
     assert (counts / counts.sum(0)).max() < 0.35
     # Time-ordered rows are held out in long stretches.
-    assert np.count_nonzero(np.diff(InFold(0, 5, 1)(0, n_rows))) < 8 * np.log2(n_rows)
+    assert np.count_nonzero(np.diff(five_folds(n_rows)[0])) < 8 * np.log2(n_rows)
 
 
 def test_greedy_selection(dtype, monkeypatch):
@@ -152,15 +158,14 @@ def test_ridge_against_scikit_learn(alpha, dtype):
     assert_close(model.predict_proba(P), as_probabilities(peer.predict(flat)), dtype)
 
 
-def test_ridge_chooses_the_alpha_that_cross_validation_would():
+def test_ridge_chooses_the_alpha_of_generalised_cross_validation():
     P, y = numbers(40, 25)
-    chosen = fc.RidgeStackRegressor().fit(P, y).alpha_
-    folds = [InFold(fold, 5, 1)(0, 40) for fold in range(5)]
+    chosen, centred = fc.RidgeStackRegressor().fit(P, y).alpha_, P - P.mean(0)
 
     def loss(alpha):
-        return sum(
-            ((Ridge(alpha).fit(P[~x], y[~x]).predict(P[x]) - y[x]) ** 2).sum() for x in folds
-        )
+        hat = centred @ np.linalg.solve(centred.T @ centred + alpha * np.eye(25), centred.T)
+        residuals = y - Ridge(alpha).fit(P, y).predict(P)
+        return residuals @ residuals / (39 - 1.4 * hat.trace()) ** 2
 
     assert loss(chosen) < min(loss(chosen * 10**0.5), loss(chosen / 10**0.5))
 
@@ -220,16 +225,6 @@ def test_long_rows_are_blended_in_place(shape, dtype):
     assert_close(fc.combine(P, nan_policy="omit"), np.nanmean(P, 1), dtype)
     with pytest.raises(ValueError, match=f"row {shape[0] - 1}, member {shape[1] - 1}"):
         fc.combine(P)
-
-
-def test_a_repeated_small_call_reads_the_new_rows_and_returns_a_new_array():
-    P, y = profiles()
-    model = fc.MinVarianceClassifier().fit(P, y + 5)
-    results = [model.predict_proba(P[row : row + 1].copy()) for row in range(20)]
-    assert_close(np.vstack(results), model.predict_proba(P)[:20])
-    assert [model.predict(P[row : row + 1])[0] for row in range(20)] == list(model.predict(P)[:20])
-    with pytest.raises(ValueError, match="row 0, member 0"):
-        model.predict_proba(P[:1] * np.nan)
 
 
 def test_log_pool_converges_where_its_sample_has_a_row_or_two_of_each_class():

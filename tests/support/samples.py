@@ -84,6 +84,17 @@ def numbers(n_rows=300, n_members=4, dtype="float64", seed=0):
     return (P + np.linspace(0, 0.3, n_members)).astype(dtype), y
 
 
+def several(task, n_rows=300, n_members=4, n_outputs=3, dtype="float64"):
+    """Several numbers in different units, or several labels."""
+    make = numbers if task == "regression" else lambda *shape, seed: profiles(*shape, 2, seed=seed)
+    P, y = zip(*(make(n_rows, n_members, seed=seed) for seed in range(n_outputs)), strict=True)
+    P, y = np.stack(P, axis=-1), np.stack(y, axis=-1)
+    if task == "regression":
+        units = 10.0 ** (np.arange(n_outputs) % 3)
+        return (P * units).astype(dtype), y * units
+    return np.ascontiguousarray(P[:, :, 1], dtype), y
+
+
 def is_classifier(model):
     return hasattr(model, "predict_proba")
 

@@ -1,0 +1,36 @@
+"""Turns a tile's logits or scores into probabilities, where they lie."""
+
+from .elementary import exponential
+from .language import Reals2, Reals3, Vec, Vecs2, maximum, minimum, splat
+
+# A ramp rises by SLOPE for each unit of score between LOW and HIGH, and is flat elsewhere.
+LOW, HIGH, SLOPE = range(3)
+
+
+def sigmoid(logit: Vec) -> Vec:
+    return splat(1) / (1.0 + exponential(0.0 - logit))
+
+
+def softmax(tile: Vecs2, group: int, first: int, n_cells: int) -> None:
+    best, mass = tile[group, first], splat(0)
+    for cell in range(first + 1, first + n_cells):
+        best = maximum(tile[group, cell], best)
+    for cell in range(first, first + n_cells):
+        odds = exponential(tile[group, cell] - best)
+        tile[group, cell] = odds
+        mass += odds
+    per_mass = splat(1) / mass
+    for cell in range(first, first + n_cells):
+        tile[group, cell] *= per_mass
+
+
+def scores_to_logits(
+    tile: Vecs2, group: int, member: int, first: int, ramps: Reals3, biases: Reals2
+) -> None:
+    """A member's monotone map is a sum of ramps, plus a bias for each of its columns."""
+    for column in range(biases.shape[1]):
+        score, logit = tile[group, first + column], splat(biases[member, column])
+        for ramp in range(ramps.shape[1]):
+            low, high = splat(ramps[member, ramp, LOW]), splat(ramps[member, ramp, HIGH])
+            logit += (minimum(maximum(score, low), high) - low) * ramps[member, ramp, SLOPE]
+        tile[group, first + column] = logit

@@ -1,0 +1,128 @@
+"""A fitted model as one immutable value. Fitting, extending and merging are written here, once."""
+
+import dataclasses
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._inputs.block import Block
+from .._inputs.dataset import Dataset, Scorer, omits, open_source
+from .._inputs.parameters import in_order
+from .._inputs.reader import Reader
+from .._inputs.schema import Schema
+from .._summaries.base import Summariser
+from .._summaries.counted import Counted
+from .base import Fit, Method
+from .score_maps import with_score_maps
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    method: Method[Any]
+    schema: Schema
+    fit: Fit
+    nan_policy: str = "raise"
+    summary: Counted[Any] | None = None  # of all the rows so far, if the method can go on from one
+    summariser: Summariser | None = None
+
+    def __post_init__(self) -> None:
+        omits(self.nan_policy)
+        self.method.check_problem(self.schema)
+        self.fit.check(self.schema)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy makes its own scorer."""
+        return Model, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.method.scorer(self.fit, self.schema)
+
+    @cached_property
+    def supports(self) -> Scorer:
+        return self.method.supports(self.fit, self.schema)
+
+    @cached_property
+    def reader(self) -> Reader:
+        reader = Reader(self.schema, omits(self.nan_policy), self.method.unused(self.fit))
+        if (obstacle := self.method.why_no_gaps(self.fit)) is not None:
+            reader.omit = False
+            reader.missing_advice = f"Rows with missing members cannot be scored: {obstacle}."
+        return reader
+
+    def values(self, P: Any, scorer: Scorer | None = None) -> Any:
+        """Predictions, or probabilities."""
+        return Dataset(open_source(P), self.reader).values(scorer or self.scorer)
+
+    def predict(self, P: Any) -> Any:
+        data, problem = Dataset(open_source(P), self.reader), self.schema.problem
+        if problem.classes is not None:
+            return data.choices(self.scorer, problem.classes)
+        if problem.is_multilabel:
+            return data.values(partial(decide_labels, self.scorer), np.int64)
+        return data.values(self.scorer)
+
+    def with_field(self, name: str, value: Any) -> "Model":
+        """The model with one array of its fit replaced. Named weights are matched by name."""
+        if self.fit.SHAPES[name][0] == "L":
+            titles, are_names = self.schema.member_titles, self.schema.names is not None
+            value = in_order(value, titles, are_names, f"{name}_ must name the model's members")
+        return replace(self, fit=replace(self.fit, **{name: np.array(value, np.float64)}))
+
+    def shareable(self) -> "Model":
+        """The same model with no training row in it."""
+        counted = self.summary
+        fit, summary = self.method.shareable(self.fit, counted and counted.summary, self.schema)
+        if fit is self.fit and (counted is None or summary is counted.summary):
+            return self
+        return replace(self, fit=fit, summary=counted and replace(counted, summary=summary))
+
+
+def decide_labels(scorer: Scorer, block: Block, out: NDArray[Any]) -> None:
+    probabilities = np.empty(out.shape, block.precision)
+    scorer(block, probabilities)
+    np.greater(probabilities, 0.5, out=out)
+
+
+def policy_of(data: Dataset) -> str:
+    return "omit" if data.reader.omit else "raise"
+
+
+def fit_model(method: Method[Any], data: Dataset) -> Model:
+    method.check_problem(data.schema)
+    data = with_score_maps(data)
+    if method.summariser(data.schema) is None:
+        return Model(method, data.schema, method.learn(data), policy_of(data))
+    return solved(method, data.schema, method.summarise(data), policy_of(data))
+
+
+def solved(method: Method[Any], schema: Schema, counted: Counted[Any], nan_policy: str) -> Model:
+    fit = method.solve_counted(counted, schema)
+    return Model(method, schema, fit, nan_policy, counted, method.summariser(schema))
+
+
+def summary_for(method: Method[Any], model: Model) -> Counted[Any]:
+    """A model's summary, if `method` can go on from it."""
+    if model.summary is None or model.summariser != method.summariser(model.schema):
+        raise ValueError(
+            "The earlier rows were summarised under other parameters, and cannot be merged: use "
+            "the same parameters throughout, or call fit."
+        )
+    return model.summary
+
+
+def extend_model(method: Method[Any], model: Model, data: Dataset) -> Model:
+    before = summary_for(method, model)
+    counted = before + method.summarise(data, before.n_rows)
+    return solved(method, model.schema, counted, policy_of(data))
+
+
+def merge_models(method: Method[Any], first: Model | None, second: Model, nan_policy: str) -> Model:
+    if first is None:
+        return solved(method, second.schema, summary_for(method, second), nan_policy)
+    first.schema.check_same(second.schema)
+    counted = summary_for(method, first) + summary_for(method, second)
+    return solved(method, first.schema, counted, nan_policy)

@@ -1,0 +1,1 @@
+"""Saved models: the archive, the records in it, and the migration of older versions."""
