@@ -19,6 +19,8 @@ plugins:
 nav:
   - index.md
   - input.md
+  - outputs.md
+  - scores.md
   - which-combiner.md
   - weights.md
   - templates.md

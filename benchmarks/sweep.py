@@ -15,6 +15,7 @@ from .timing import best_time
 from .workloads import prepare
 
 NUMBERS_ONLY = r"kmeans"
+PROFILES_ONLY = r"multi|logits"
 EITHER = (
     r"covariance|min variance|weighted|gaps|blend|greedy fit$|ridge|rule (?!vote|borda|product|geo)"
 )
@@ -33,7 +34,8 @@ def applies(feature, shape):
     if re.search(NOT_SWEPT, feature):
         return False
     if len(shape) == 2:
-        return bool(re.search(f"{NUMBERS_ONLY}|{EITHER}", feature))
+        is_possible = not re.search(PROFILES_ONLY, feature)
+        return is_possible and bool(re.search(f"{NUMBERS_ONLY}|{EITHER}", feature))
     is_large = shape[1] * shape[2] > 150
     return not re.search(NUMBERS_ONLY, feature) and not (
         is_large and re.search(NEEDS_FEW_CELLS, feature)

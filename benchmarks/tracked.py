@@ -56,7 +56,7 @@ class Workloads(OnBackend):
 
 
 class OneRow(OnBackend):
-    """The target is 50 µs."""
+    """The target is 100 µs."""
 
     params = ("MinVariance", "DecisionTemplate", "LogPool", "BKS"), BACKENDS
     param_names = "classifier", "backend"

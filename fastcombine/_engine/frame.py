@@ -15,11 +15,12 @@ from . import signature
 
 CACHE_LINE = 64
 VECTOR = np.dtype("V32")
+WORD_AT, OBJECT_HEADER = ctypes.c_ssize_t.from_address, object.__basicsize__
 
 
 def address_of(values: NDArray[Any]) -> int:
     """`values.ctypes.data` in a quarter of the time: NumPy's ABI puts it first in the object."""
-    return ctypes.c_ssize_t.from_address(id(values) + object.__basicsize__).value
+    return WORD_AT(id(values) + OBJECT_HEADER).value
 
 
 class Borrowed:
@@ -90,32 +91,29 @@ class Frame:
         expected, layout = describe(kernel, precision)
         words: list[Any] = [0, rows.start, rows.stop, rows.step]
         self.arguments, self.rows = arguments, rows
-        self.partials: list[NDArray[np.float64]] = []
         scratch_words, scratch_bytes = [], 0
+        partial_words, partial_size = [], 0
         for value, kind in zip(arguments, expected, strict=True):
             if kind is None:
                 words.append(value)
                 continue
-            if type(value) is Borrowed:
-                value = value.addresses
-            if type(value) is Scratch:
+            role = type(value)
+            if role is Scratch:
                 scratch_words.append(len(words))
-                words += (scratch_bytes, 0, 0)
+                words += (scratch_bytes, 0, 0, *value.shape)
                 scratch_bytes += (value.size * kind[0].itemsize + CACHE_LINE - 1) & -CACHE_LINE
-            elif type(value) is Partial:
-                # Spare room keeps neighbouring spans off each other's cache lines.
-                roomy = np.zeros((len(rows) or 1, value.size + 16))
-                self.partials.append(roomy[:, : value.size].reshape(len(roomy), *value.shape))
-                words += (address_of(roomy), 0, roomy.strides[0])
-            elif (
-                isinstance(value, np.ndarray)
-                and (value.dtype, value.ndim) == kind
-                and value.flags.c_contiguous
-            ):
-                words += (address_of(value), 0, 0)
+            elif role is Partial:
+                partial_words.append((len(words), partial_size, value))
+                words += (8 * partial_size, 0, 0, *value.shape)
+                partial_size += value.size
             else:
-                raise TypeError(f"{kernel.__name__} needs a C-ordered array of {kind}.")
-            words += value.shape
+                given = value.addresses if role is Borrowed else value
+                if not given.size:
+                    words += (0, 0, 0, *given.shape)
+                elif (given.dtype, given.ndim) == kind and given.flags.c_contiguous:
+                    words += (address_of(given), 0, 0, *given.shape)
+                else:
+                    raise TypeError(f"{kernel.__name__} needs a C-ordered array of {kind}.")
 
         scratch_bytes += 2 * CACHE_LINE
         self.scratch = np.zeros(scratch_bytes * n_workers, np.uint8)
@@ -123,6 +121,17 @@ class Frame:
         for position in scratch_words:
             words[position] += aligned
             words[position + 1] = scratch_bytes
+
+        self.partials: list[NDArray[np.float64]] = []
+        if partial_words:
+            # Spare room keeps neighbouring spans off each other's cache lines.
+            sums = np.zeros((len(rows) or 1, partial_size + 16))
+            address, span_bytes = address_of(sums), sums.strides[0]
+            for position, first, value in partial_words:
+                words[position] += address
+                words[position + 2] = span_bytes
+                part = sums[:, first : first + value.size]
+                self.partials.append(part.reshape(len(sums), *value.shape))
         self.words = array("q", layout.pack(*words))
         self.address = self.words.buffer_info()[0]
 

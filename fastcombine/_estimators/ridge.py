@@ -41,6 +41,7 @@ class RidgeStackClassifier(Classifier, OnePass):
     Parameters
     ----------
     alpha : float or "cv"
+        "cv" chooses it by five-fold cross-validation within the same single pass.
     classes : array, optional
     inputs : {"probabilities", "logits", "scores"}
     nan_policy : {"raise", "omit"}

@@ -1,5 +1,6 @@
 """Works out a schema from the first input that an estimator or a function sees."""
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -96,7 +97,7 @@ def output_schema(batch: Batch, task: str, names: Any, inputs: str) -> Schema:
             "(rows, outputs)."
         )
     if not table.has_output_axis:
-        return Schema(Problem(task, inputs=inputs), "numbers", n_members, table.names)
+        return single_output_schema(task, inputs, n_members, table.names)
     if names is None:
         named = (*((y and y.output_names) or ()), *(table.output_names or ()))
         names = next((x for x in named if x and len(x) == n_outputs), None)
@@ -108,6 +109,13 @@ def output_schema(batch: Batch, task: str, names: Any, inputs: str) -> Schema:
             f"The {n_outputs} outputs need as many different names, not {list(texts)}."
         )
     return Schema(Problem(task, n_outputs, None, texts, inputs), "profiles", n_members, table.names)
+
+
+@functools.lru_cache(maxsize=32)  # making one is a twentieth of a small call
+def single_output_schema(
+    task: str, inputs: str, n_members: int, names: tuple[str, ...] | None
+) -> Schema:
+    return Schema(Problem(task, inputs=inputs), "numbers", n_members, names)
 
 
 def class_schema(source: Source, classes: Any, inputs: str) -> Schema:

@@ -1,5 +1,6 @@
 """Cuts a batch into blocks, converting only what the kernels cannot read where it lies."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -119,9 +120,7 @@ class Reader:
             valid = (target == 0) | (target == 1)
             if valid.all():
                 return target, weight
-        elif target.min(initial=0) > lowest and (
-            problem.is_classification or target.max(initial=0) < np.inf
-        ):
+        elif target.min(initial=0) > lowest if problem.is_classification else is_finite(target):
             return target, weight
         else:
             valid = np.isfinite(target) & (target > lowest)
@@ -160,6 +159,12 @@ def read_weights(weights: Table, rows: slice, offset: int) -> NDArray[np.float64
         fault = f"the value is {weight[row]}; weights must be finite and not negative."
         raise BadValueError(offset + row, None, "sample_weight", fault)
     return weight
+
+
+def is_finite(values: NDArray[Any]) -> bool:
+    """In one pass. It errs only toward no, where the sum overflows."""
+    is_short = values.size < 8192  # beyond that, BLAS would wake its own threads
+    return math.isfinite(np.vdot(values, values) if is_short else np.einsum("nk->", values))
 
 
 def keep_only(weight: NDArray[np.float64], keep: NDArray[np.bool_]) -> NDArray[np.float64]:

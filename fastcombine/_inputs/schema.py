@@ -111,12 +111,11 @@ class Schema:
     @cached_property
     def plain_cells(self) -> NDArray[np.int64]:
         """The cell of each unnamed column, and then the spare ones."""
-        cells = np.arange(self.n_cells + SPARE_CELLS)
-        cells[self.n_cells :] = self.n_cells
-        if self.member_width < self.n_outputs:
-            return np.append(cells[: self.n_cells : self.n_outputs], cells[self.n_cells :])
-        if self.column_outputs is not None:
-            by_member = cells[: self.n_cells].reshape(self.n_members, -1)
+        n_cells, step = self.n_cells, self.n_outputs // self.member_width
+        cells = np.arange(0, n_cells + SPARE_CELLS * step, step)
+        cells[-SPARE_CELLS:] = n_cells
+        if self.column_outputs is not None and step == 1:
+            by_member = cells[:n_cells].reshape(self.n_members, -1)
             by_member[:] = by_member[:, self.column_outputs]
         return cells
 

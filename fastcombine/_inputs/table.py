@@ -60,8 +60,10 @@ class Table:
 
     def matrix(self, rows: slice) -> NDArray[Any]:
         """Some rows with their columns side by side."""
-        parts = [read_rows(source, rows) for source in self.sources]
-        parts = [part.reshape(len(part), math.prod(part.shape[1:])) for part in parts]
+        parts = []
+        for source in self.sources:
+            part = read_rows(source, rows)
+            parts.append(part.reshape(len(part), math.prod(part.shape[1:])))
         return parts[0] if len(parts) == 1 else np.hstack(parts)
 
 
@@ -117,6 +119,8 @@ def is_nested(source: Any) -> bool:
 
 def from_member(member: Any, title: str) -> Table:
     """One member's outputs, or the truth."""
+    if type(member) is np.ndarray and member.ndim == 1 and member.dtype.kind in "fiub":
+        return Table([as_source(member)], [member.dtype], len(member), (1,), False)
     frame, names = as_frame(member), None
     if frame is None:
         sources = [as_source(member)]

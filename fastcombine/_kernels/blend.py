@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 from .blend_in_place import blend_in_place, dot_in_place, outputs_in_place
 from .language import (
+    LANES,
     Doubles,
     Ints,
     Reals,
     Reals2,
     Vec,
     absolute,
+    highest_bits,
     kernel,
     splat,
     total,
@@ -24,13 +26,14 @@ from .tile import (
     Rows,
     count_groups,
     has_empty_row,
+    is_at,
     largest_real,
     load_tile,
     tile_rows,
 )
 
-# Whose weights a row with gaps takes: the output's own, all outputs' summed, or equal ones.
-OWN, SUMMED, EQUAL = range(3)
+# What a row takes in place of weights that its gaps have left it without.
+SUMMED, EQUAL = range(2)
 
 
 class Mix(NamedTuple):
@@ -83,7 +86,7 @@ def blend_without_tile(rows: Rows, first: int, count: int, mix: Mix, out: Output
 
 def blend_numbers(rows: Rows, out: Output, n_groups: int, mix: Mix) -> bool:
     """False if a difference overflowed."""
-    tile, n_outputs, poison = rows.tile, rows.n_outputs, splat(0)
+    tile, n_outputs, peak = rows.tile, rows.n_outputs, largest_real()
     for output in range(n_outputs):
         anchor, whole = mix.anchors[output] * n_outputs + output, splat(mix.totals[output])
         for group in range(0, n_groups, 2):
@@ -93,10 +96,10 @@ def blend_numbers(rows: Rows, out: Output, n_groups: int, mix: Mix) -> bool:
                 cell, weight = member * n_outputs + output, splat(mix.weights[output, member])
                 offset += (tile[group, cell] - base) * weight
                 next_offset += (tile[group + 1, cell] - next_base) * weight
-            poison += (offset + next_offset) * splat(0)
+            peak = highest_bits(peak, absolute(offset + next_offset))
             out.scores[group, output] = base * whole + offset
             out.scores[group + 1, output] = next_base * whole + next_offset
-    return total(poison) == 0
+    return is_at(peak, largest_real())
 
 
 def blend_huge_numbers(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> None:
@@ -128,7 +131,7 @@ def blend_profiles(rows: Rows, out: Output, n_groups: int, weights: Reals2) -> N
 
 
 def blend_present(rows: Rows, out: Output, group: int, mix: Mix) -> None:
-    """Blend the rows with gaps again, over the members that are present.
+    """Rescale the rows with gaps to the weight of the members that are present.
 
     A class whose own members are all missing takes the weights summed over the classes. Where no
     member that has a weight is left, those that are present count equally.
@@ -136,14 +139,21 @@ def blend_present(rows: Rows, out: Output, group: int, mix: Mix) -> None:
     zero, is_complete = splat(0), splat(1)
     for member in range(rows.n_members):
         is_complete *= rows.present[group, member]
+    if total(is_complete) == LANES:
+        return
     for output in range(rows.n_outputs):
-        support, mass = zero, zero
-        for source in range(EQUAL + 1):
-            is_wanted = source != SUMMED or rows.task == CLASSIFICATION
-            if is_wanted and total(where(mass > zero, zero, splat(1))) > 0:
-                new_support, new_mass = sum_present(rows, group, output, mix, source)
-                support = where(mass > zero, support, new_support)
-                mass = where(mass > zero, mass, new_mass)
+        support, mass = out.scores[group, output], zero
+        for member in range(rows.n_members):
+            share = rows.present[group, member] * mix.weights[output, member]
+            mass += share
+            if mix.offsets.shape[0] > 0:
+                support += share * mix.offsets[output, member]
+        for source in range(SUMMED if rows.task == CLASSIFICATION else EQUAL, EQUAL + 1):
+            if total(where(mass > zero, zero, splat(1))) == 0:
+                break
+            new_support, new_mass = sum_present(rows, group, output, mix, source)
+            support = where(mass > zero, support, new_support)
+            mass = where(mass > zero, mass, new_mass)
         score = out.scores[group, output]
         out.scores[group, output] = where(is_complete > zero, score, support / mass)
 
@@ -152,9 +162,7 @@ def sum_present(rows: Rows, group: int, output: int, mix: Mix, source: int) -> t
     support, mass = splat(0), splat(0)
     for member in range(rows.n_members):
         weight = 1.0 / rows.n_members
-        if source == OWN:
-            weight = mix.weights[output, member]
-        elif source == SUMMED:
+        if source == SUMMED:
             weight = 0.0
             for other in range(rows.n_outputs):
                 weight += mix.weights[other, member]

@@ -14,7 +14,7 @@ from .language import (
 )
 from .output import store_rows
 from .tile import Rows, count_groups, tile_rows
-from .truth import Truth, load_heavier, load_training
+from .truth import FAR_HEAVIER, Truth, load_complete, load_training
 
 MEANS, SQUARES, PRODUCTS = range(3)
 
@@ -39,8 +39,9 @@ def class_moments(
     """
     if kind != MEANS and truth.all_weights.shape[0] > 0:
         for row in range(start, stop):
-            label = class_of(truth, row)
-            if load_heavier(rows, truth, row, sums.heaviest, label):
+            label, weight = class_of(truth, row), truth.all_weights[row]
+            if weight > FAR_HEAVIER * sums.heaviest[label] and load_complete(rows, truth, row):
+                sums.heaviest[label] = weight
                 store_rows(rows.tile, 0, LANES, profiles, 0)
                 take_shift(profiles, 0, sums.shift, label)
     for first in range(start, stop, tile_rows(rows)):

@@ -19,7 +19,7 @@ from .language import (
     widen_lanes,
 )
 from .tile import CLASSIFICATION, Rows, count_groups, tile_rows
-from .truth import Truth, load_heavier, load_training
+from .truth import FAR_HEAVIER, Truth, load_complete, load_training
 
 # Which products are kept. The first two are of the errors: all those within each output, or only
 # the squares. The last two are of the members' values and the targets, as a regression needs them:
@@ -121,9 +121,11 @@ def shift_to_heavy_rows(
 ) -> None:
     for run in range(run_stops.shape[0]):
         fold = (first_fold + run) % sums.mass.shape[0]
+        bar = FAR_HEAVIER * sums.heaviest[fold]
         for row in range(start, min(run_stops[run], stop)):
-            if load_heavier(rows, truth, row, sums.heaviest, fold):
+            if truth.all_weights[row] > bar and load_complete(rows, truth, row):
                 take_shift(rows, truth, kind, sums, fold)
+                bar = FAR_HEAVIER * sums.heaviest[fold]
         start = max(start, run_stops[run])
 
 

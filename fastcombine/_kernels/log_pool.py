@@ -76,8 +76,12 @@ def score_group(
     """`logs` receives each cell's logarithm, and then each class mean's."""
     n_members, n_classes = rows.n_members, rows.n_outputs
     n_cells = n_members * n_classes
-    for cell in range(n_cells):
-        logs[cell] = log_support(rows, rows.tile[group, cell])
+    if rows.task == MULTILABEL:
+        for cell in range(n_cells):
+            logs[cell] = log_support(rows, rows.tile[group, cell])
+    else:  # the same, without a branch in the hottest loop
+        for cell in range(n_cells):
+            logs[cell] = logarithm(rows.tile[group, cell] + splat(EPSILON))
     for label in range(n_classes):
         pooled, linear, mass = splat(parameters[2 * n_members + 1 + label]), splat(0), splat(0)
         for member in range(n_members):

@@ -6,6 +6,10 @@ from typing import NamedTuple
 from .language import LANES, Doubles, Doubles2, Reals2, get_lane, minimum
 from .tile import GAPS, REFUSED, Rows, count_groups, load_picked
 
+# Sums keep their digits when they are taken about a row that carries much of the weight. One that
+# is this many times heavier than the last takes its place.
+FAR_HEAVIER = 4
+
 
 class Truth(NamedTuple):
     # The truth is in one of these two, (row, column); both are empty if there is none. It is a
@@ -56,17 +60,9 @@ def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
     return count
 
 
-def load_heavier(rows: Rows, truth: Truth, row: int, heaviest: Doubles, slot: int) -> bool:
-    """Load one row if it is complete and far outweighs ``heaviest[slot]``, which it then replaces.
-
-    Sums keep their digits when they are taken about a row that carries much of the weight.
-    """
-    if truth.all_weights[row] <= 4 * heaviest[slot]:
-        return False
-    if load_training(rows, truth, row, row + 1) <= 0 or truth.weight[0] == 0:
-        return False
-    heaviest[slot] = truth.weight[0]
-    return True
+def load_complete(rows: Rows, truth: Truth, row: int) -> bool:
+    """Load one row on its own. False if it has a gap or a bad value."""
+    return load_training(rows, truth, row, row + 1) > 0 and truth.weight[0] > 0
 
 
 def drop_incomplete(rows: Rows, truth: Truth, count: int) -> None:

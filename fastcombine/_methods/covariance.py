@@ -98,7 +98,7 @@ class ErrorCovariance:
     def covariance(self, ddof: float = 1) -> Floats:
         """The centred covariance, whose divisor is the number of rows less `ddof`."""
         moments = self._moments(max(ddof, 0))
-        covariance: Floats = moments.scatter / (moments.count.max() - ddof)
+        covariance: Floats = moments.scatter / (moments.count.flat[0] - ddof)
         return covariance
 
     def second_moment(self) -> Floats:

@@ -108,8 +108,9 @@ def estimator(record: str, fields: Fields) -> Saved:
     if record == "rule":
         summary, summariser = Total(fields["_summary"].total_weight), CheckRows()
     elif record == "ridge_stack":
-        summary = values_from_errors(fields["_summary"].total(), known)
-        summariser = ErrorMoments("joint" if known.problem.is_classification else "paired")
+        summary = values_from_errors(fields["_summary"], known)
+        if known.problem.is_regression:  # which no longer needs folds
+            summary, summariser = summary.total()[None], ErrorMoments("paired")
     fit = fit_of(record, fields, method)
     state = summary and counted(summary, fields["n_rows_seen_"])
     return Saved(Model(method, known, fit, parameters["nan_policy"], state, summariser), parameters)
@@ -138,4 +139,4 @@ def values_from_errors(joint: Moments, known: Schema) -> Moments:
         change[output, :-1, output * n_members :][:, :n_members] = np.eye(n_members)
         change[output, :, known.n_cells + output] = -1
     matrix = change.reshape(len(change[0, 0]), -1)
-    return Moments(joint.count, matrix @ joint.mean, matrix @ joint.scatter @ matrix.T)[None]
+    return Moments(joint.count, matrix @ joint.mean, matrix @ joint.scatter @ matrix.T)

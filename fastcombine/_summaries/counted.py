@@ -18,7 +18,7 @@ from .base import CheckRows, Summary
 
 Kind = TypeVar("Kind", bound=Summary)
 
-ORDINARY_EXPONENT = 20  # weights within 2**±20 are summed as they are
+ORDINARY_SQUARE = 1e12  # weights of about 1e-6 to 1e6 are summed as they are
 MAX_ROWS = 2.0**100  # as good as infinite, and still within float32
 
 
@@ -35,14 +35,16 @@ class Counted(Generic[Kind]):
     def of(cls, summarise: Callable[[Block], Kind], block: Block) -> "Counted[Kind]":
         if not block.weight.size:
             summary = summarise(block)
-            return cls(summary, 1.0, summary.total_weight, round(summary.total_weight))
+            total = summary.total_weight
+            return cls(summary, 1.0, total, round(total))
         block, unit = block.without_gaps(), 1.0
-        exponent = math.frexp(block.weight.max())[1]
-        if abs(exponent) > ORDINARY_EXPONENT:
-            unit = math.ldexp(1.0, exponent - 1)
-            block = replace(block, weight=block.weight / unit)
         squares = float(np.einsum("n,n", block.weight, block.weight))
-        return cls(summarise(block), unit, squares, int(np.count_nonzero(block.weight)))
+        n_rows = int(np.count_nonzero(block.weight > 0))
+        if n_rows and not 1 / ORDINARY_SQUARE < squares / n_rows < ORDINARY_SQUARE:
+            unit = math.ldexp(1.0, math.frexp(block.weight.max())[1] - 1)
+            block = replace(block, weight=block.weight / unit)
+            squares = float(np.einsum("n,n", block.weight, block.weight))
+        return cls(summarise(block), unit, squares, n_rows)
 
     def __add__(self, other: "Counted[Kind]") -> "Counted[Kind]":
         unit = max((part.unit for part in (self, other) if part.n_rows), default=1.0)

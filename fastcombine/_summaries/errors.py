@@ -21,6 +21,7 @@ KINDS = {
     "paired": covariance.PAIRED,
     "joint": covariance.JOINT,
 }
+LARGEST_SQUARE = 1e270  # leaves room for any number of rows
 CHEAPER = {
     "full": "covariance='diagonal', or fewer members",
     "diagonal": "fewer members",
@@ -85,18 +86,18 @@ class ErrorMoments(Summariser):
             granule=tile_rows,
         )
         stack = -1, self.n_folds, n_sets
-        parts = (
-            Moments.from_spans(
+
+        def as_moments(count: Any, _: Any, shift: Any, linear: Any, raw: Any) -> Moments:
+            if not (raw.max() < LARGEST_SQUARE and np.vdot(shift, shift) < LARGEST_SQUARE):
+                raise ValueError(
+                    "The errors are too large to square in float64: rescale the target."
+                )
+            return Moments.from_spans(
                 count[..., None].repeat(n_sets, axis=-1),
                 shift.reshape(*stack, size, 1),
                 linear.reshape(*stack, size, 1),
                 raw.reshape(*stack, *matrix),
             )
-            for count, _, shift, linear, raw in waves
-        )
-        with np.errstate(over="ignore", invalid="ignore"):
-            moments: Moments = add_up(parts)
-            is_in_range = np.isfinite(moments.scatter.max() + np.square(moments.mean).max())
-        if not is_in_range:
-            raise ValueError("The errors are too large to square in float64: rescale the target.")
+
+        moments: Moments = add_up(as_moments(*wave) for wave in waves)
         return moments

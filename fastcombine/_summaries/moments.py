@@ -1,6 +1,7 @@
 """Counts, means and centred sums of products, which merge without loss of precision."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from .base import Floats, Summary
 
 def divide(numerator: Floats, denominator: Floats) -> Floats:
     """A quotient that is 0 where nothing was counted."""
-    return numerator / np.where(denominator == 0, np.inf, denominator)
+    return numerator / np.where(denominator, denominator, np.inf)
 
 
 @functools.lru_cache(maxsize=4)
@@ -22,6 +23,8 @@ def lower_triangle(size: int) -> Any:
 def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
     """Sum over the first and last axes of weighted outer products along the axis before last."""
     weighted = deviations * weights[..., None, None]
+    if len(deviations) == deviations.shape[-1] == 1 and not diagonal:
+        return np.asarray(weighted[0] * deviations[0].swapaxes(-1, -2))
     if diagonal:
         squares: Floats = (weighted * deviations).sum(axis=(0, -1))
         return squares[..., None, :]
@@ -46,17 +49,18 @@ class Moments(Summary):
     @property
     def total_weight(self) -> float:
         """Of the rows; error moments count each row once in every set."""
-        return float(self.count.sum() / (self.count.shape[-1] if self.count.ndim == 2 else 1))
+        return math.fsum(self.count[:, 0] if self.count.ndim == 2 else self.count.flat)
 
     @classmethod
     def from_spans(cls, count: Floats, shift: Floats, linear: Floats, raw: Floats) -> "Moments":
         """Merge sums about a shift. Spans are the first axis; `raw` is lower-triangular."""
         n_variables, diagonal = linear.shape[-2], raw.shape[-2] == 1
-        scatter = raw[..., :n_variables, :n_variables].sum(axis=0)
+        raw, offset = raw[..., :n_variables, :n_variables], divide(linear, count[..., None, None])
+        scatter = raw[0] if len(raw) == 1 else raw.sum(axis=0)
         if not diagonal:
             scatter = np.where(lower_triangle(n_variables), scatter, scatter.swapaxes(-1, -2))
-        offset = divide(linear, count[..., None, None])
-        scatter -= products(offset, count, diagonal)
+        shifted = products(offset, count, diagonal)
+        scatter = np.subtract(scatter, shifted, out=shifted)
         if len(count) == 1:
             return cls(count[0].copy(), shift[0] + offset[0], scatter)
         return cls.pool(count, shift + offset, scatter)

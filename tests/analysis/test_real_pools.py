@@ -1,9 +1,10 @@
 """The defaults' quality on real ensembles."""
 
 import pytest
-from samples import needs_real_data, pool, pools
+from samples import REAL_DATA, needs_real_data, pool, pools
 
 import fastcombine as fc
+from benchmarks.outputs import against_greedy, cost_of_scores
 from benchmarks.pools import geometric_mean, loss_ratios
 
 pytestmark = needs_real_data
@@ -50,3 +51,12 @@ def test_auto_regressor():
         <= 1
     )
     assert max(against_the_mean("Auto", pools(ndim=2))) <= 1.03
+
+
+def test_several_labels_and_several_numbers():
+    assert geometric_mean(against_greedy(REAL_DATA, "i")) <= 0.96
+    assert geometric_mean(against_greedy(REAL_DATA, "f")) <= 0.995
+
+
+def test_scores_cost_next_to_nothing():
+    assert (cost_of_scores(REAL_DATA).max(axis=0) <= [0.002, 1.03]).all()

@@ -19,7 +19,7 @@ def expected_failures(model):
     if is_classifier(model):
         reasons["check_classifier_not_supporting_multiclass"] = "only this test claims two classes"
         reasons["check_estimators_nan_inf"] = "an infinite score is a valid one"
-    if isinstance(model, fc.ClusterRegressor | fc.ClusterClassifier):
+    if isinstance(model, fc.ClusterRegressor | fc.ClusterClassifier | fc.RidgeStackClassifier):
         reasons["check_sample_weight_equivalence_on_dense_data"] = "copies fall in several folds"
     if isinstance(model, fc.AutoRegressor):
         reasons["check_fit2d_1sample"] = "the refusal speaks of rows, not of samples"

@@ -27,6 +27,7 @@ SEPARATE = [
     fc.MinVarianceClassifier(),
     fc.MinVarianceClassifier(center=True, penalty="entropy", nu="cv"),
     fc.RidgeStackClassifier(3.0),
+    fc.RidgeStackClassifier(),
     *(fc.RuleRegressor(rule, trim=0.25) for rule in NUMBER_RULES),
     *(fc.RuleClassifier(rule, trim=0.25) for rule in LABEL_RULES),
 ]
@@ -93,7 +94,7 @@ def test_batches_merges_chunks_names_and_files(model, tmp_path):
         assert_close(
             outputs(clone(model).fit(P[:99], y[:99]).partial_fit(P[99:], y[99:]), P), expected
         )
-        if "cv" not in (getattr(model, "nu", None), getattr(model, "n_clusters", None)):
+        if "cv" not in model.get_params().values():
             merged = clone(model).fit(P[99:], y[99:]).merge(clone(model).fit(P[:99], y[:99]))
             assert_close(outputs(merged, P), expected)
     if "Auto" not in repr(model):

@@ -64,7 +64,7 @@ def test_version_1_summaries_still_open():
 
 def test_the_docs_give_every_record_and_field():
     page = (ROOT / "docs" / "model-format.md").read_text("utf-8")
-    rows = re.findall(r"^\| `(\w+)` \| ([^|]*) \|", page.partition("## Records")[2], re.MULTILINE)
+    rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|", page.partition("## Records")[2], re.MULTILINE)
     documented = {name: re.findall(r"`(\w+)`", fields) for name, fields in rows}
     assert documented == {name: list(attributes_of(kind)) for name, kind in RECORDS.items()}
 

@@ -20,9 +20,7 @@ RULE_MODELS = [fc.RuleClassifier(rule) for rule in RULES if rule not in ("rank_m
 SCORED = [fc.LogPoolClassifier(inputs="scores"), fc.MinVarianceClassifier(inputs="logits")]
 
 model = each(FIXED + RULE_MODELS + SCORED + TUNED)
-unfolded = each(
-    FIXED + RULE_MODELS + SCORED + [fc.RidgeStackRegressor(), fc.RidgeStackClassifier()]
-)
+unfolded = each(FIXED + RULE_MODELS + SCORED + [fc.RidgeStackRegressor()])
 
 
 def seeded(test):
