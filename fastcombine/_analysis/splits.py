@@ -32,6 +32,7 @@ class Among:
 
 
 def with_groups(data: Dataset, groups: Any) -> Dataset:
+    groups = data.source.groups() if groups is None else groups
     if groups is None:
         return data
     if data.source.is_random_access:

@@ -2,6 +2,8 @@
 
 import gc
 import importlib.util
+import os
+import signal
 import sys
 
 NEEDS = ("click", "jinja2", "matplotlib", "polars", "pyarrow")
@@ -12,6 +14,12 @@ def main() -> None:
         sys.exit(f"The command needs {', '.join(missing)}: install fastcombine with its cli extra.")
     # Most objects here come from imports, and searching them for cycles takes a second.
     gc.set_threshold(200_000)
+    # Ending by an exception lets a half-written file be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    from .._engine.config import is_available
+
+    if not os.environ.get("FASTCOMBINE_BACKEND") and is_available("cython"):
+        os.environ["FASTCOMBINE_BACKEND"] = "cython"  # as fast, and with nothing to compile
     from .commands import cli
 
     try:

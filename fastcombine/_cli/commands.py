@@ -3,7 +3,7 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,10 @@ import click
 
 import fastcombine as fc
 
+from .failures import OneLineGroup
 from .methods import METHOD_OPTIONS, METHODS, cluster_counts, numbers
 
 RULES = "mean median trimmed-mean min max product geometric-mean vote borda cluster rank-mean"
-
-
-def names(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",")]
 
 
 def options(*decorators: Any) -> Callable[[Any], Any]:
@@ -30,12 +27,14 @@ FILES = options(
     click.argument("files", nargs=-1, required=True),
     click.option("-o", "--output", type=Path, required=True, help="The file to write."),
     click.option(
-        "--id", multiple=True, help="The column that joins the rows. Repeat it if files differ."
+        "--id",
+        multiple=True,
+        help="The key that joins the rows: a column, or a,b. Repeat it for other names.",
     ),
-    click.option("--target", help="The column of the truth."),
-    click.option(
-        "--columns", type=names, help="The columns of predictions, where that is unclear."
-    ),
+    click.option("--target", help="The column of the truth, or a,b for several outputs."),
+    click.option("--columns", help="The columns of predictions, as a,b."),
+    click.option("--ignore", help="Columns to pass over, as a,b."),
+    click.option("--member", help="In a long table, the column that names the member."),
     click.option("--header/--no-header", default=None, help="For CSV, where that is unclear."),
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="For CSV, where that is unclear."
@@ -49,12 +48,25 @@ FILES = options(
 )
 MEANING = options(
     click.option(
-        "--task", type=click.Choice(["classification", "regression"]), help="By default, inferred."
+        "--task",
+        type=click.Choice(["classification", "regression", "multilabel"]),
+        help="By default, inferred.",
     ),
-    click.option("--classes", type=names, help="All the labels, in the order of unnamed columns."),
+    click.option(
+        "--inputs",
+        type=click.Choice(["probabilities", "logits", "scores"]),
+        help="What classifiers give. By default, probabilities.",
+    ),
+    click.option("--classes", help="All the labels, in the order of unnamed columns."),
+)
+SUBMISSION = options(
+    click.option("--like", type=Path, help="A file whose header, rows and order to write."),
+    click.option("--scoring", help="With --like: the metric, which calls for labels or not."),
 )
 TRAINING = options(
     click.option("--truth", type=Path, help="A file that holds the truth."),
+    click.option("--sample-weight", help="The column of row weights."),
+    click.option("--groups", help="The column of groups, each of which is kept in one fold."),
     click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True),
     click.option("--scoring", help="A scikit-learn scoring name, for the comparison."),
     click.option(
@@ -68,48 +80,51 @@ TRAINING = options(
 )
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    cls=OneLineGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(fc.__version__)
 def cli() -> None:
-    """Combine an ensemble's prediction files: CSV, gzipped CSV, Parquet or .npy.
+    """Combine an ensemble's prediction files: CSV, gzipped CSV, Parquet, .npy or .npz.
 
-    FILES are one for each member, or one wide table. A member is named by its file's stem, by its
-    folder where stems are equal, or as NAME=path.
+    FILES are a file or folder for each member, a folder of those, or one wide or long table. A
+    member is named by its file's stem, by its folder where stems are equal, or as NAME=path.
     """
 
 
 @contextlib.contextmanager
 def job(name: str, given: dict[str, Any], *other_inputs: Path | None) -> Iterator[Path]:
-    """Guard the inputs, show progress, and turn any failure into one line. Yields the output."""
-    from .._files.names import FileError, name_members
+    """Guard the inputs, and show progress. Yields the output."""
+    from .._files.faults import FileError
+    from .._files.members import files_in, name_members
     from .._inputs.progress import show_bar
 
     output, progress = given.pop("output"), given.pop("progress")
     hidden = None if progress is None else not progress  # None hides it unless on a terminal
-    try:
-        for path in *name_members(given["files"]).values(), *other_inputs:
-            if path and path.exists() and output.exists() and path.samefile(output):
-                raise FileError(output, "this is also an input. Choose another output.")
-        with show_bar(name, disable=hidden, delay=0 if progress else 1, leave=False):
-            yield output
-    except (ValueError, OSError, ImportError, MemoryError) as error:
-        message = " ".join(str(error).splitlines()) or "There is not enough memory."
-        raise click.ClickException(
-            message.replace("nan_policy='omit'", "--nan-policy omit")
-        ) from None
+    inputs = filter(None, [*name_members(given["files"]).values(), *other_inputs])
+    for path in (file for given_path in inputs for file in files_in(given_path)):
+        if path.exists() and output.exists() and path.samefile(output):
+            raise FileError(output, "this is also an input. Choose another output.")
+    with show_bar(name, disable=hidden, delay=0 if progress else 1, leave=False):
+        yield output
 
 
 def open_files(given: dict[str, Any], **fixed: Any) -> Any:
     """Open the files, taking the reader's options out of `given`."""
     from .._files.names import as_given_classes
-    from .scoring import describe_columns
+    from .._files.options import Options, split_list
+    from .._files.stream import FileStream
 
-    known = "files", "id", "target", "truth", "columns", "task", "classes", "header", "decimal"
-    arguments = {name: given.pop(name) for name in known if name in given}
-    if arguments.get("classes"):
-        arguments["classes"] = as_given_classes(arguments["classes"])
-    files = fc.PredictionFiles(**arguments | fixed)
-    click.echo(describe_columns(files))
+    taken = {x.name: given.pop(x.name) for x in fields(Options) if x.name in given}
+    taken = {name: value for name, value in taken.items() if value is not None}
+    for name in taken.keys() & {"target", "columns", "ignore", "classes"}:
+        taken[name] = split_list(taken[name])
+    taken["id"] = tuple(map(split_list, taken["id"]))
+    if "classes" in taken:
+        taken["classes"] = as_given_classes(taken["classes"])
+    files = FileStream(given.pop("files"), Options(**taken | fixed))
+    click.echo(files.layout)
     return files
 
 
@@ -117,15 +132,22 @@ def train(given: dict[str, Any]) -> tuple[Any, Any]:
     from .fitting import describe_task, fit_files
     from .scoring import located
 
-    if not given["target"] and not given["truth"]:
-        raise ValueError("Say where the truth is, with --target or --truth.")
     files = open_files(given)
+    if not files.layout.truths:
+        raise ValueError("Say where the truth is, with --target or --truth.")
     click.echo(describe_task(files))
-    method, nan_policy = given.pop("method"), given.pop("nan_policy") or "raise"
     with located(files, files.members):
         return files, fit_files(
-            files, method, nan_policy, given.pop("scoring"), given.pop("cv"), given
+            files, given.pop("method"), given.pop("scoring"), given.pop("cv"), given
         )
+
+
+def write_results(files: Any, batches: Any, scoring: str | None, output: Path) -> None:
+    from .results import Results
+
+    results = Results(files.layout, scoring)
+    results.write(batches, output)
+    click.echo("\n".join([*results.remarks, f"Wrote {files.n_rows:,} rows to {output}"]))
 
 
 @cli.command()
@@ -146,54 +168,45 @@ def fit(**given: Any) -> None:
 
 @cli.command()
 @click.argument("model_file", metavar="MODEL", type=Path)
-@FILES
-def score(model_file: Path, nan_policy: str | None, **given: Any) -> None:
+@options(FILES, SUBMISSION)
+def score(model_file: Path, scoring: str | None, **given: Any) -> None:
     """Combine predictions with a saved model."""
-    from .._files.writer import write_frames
+    from .._files.writer import check_output
     from .._saving.archive import read_archive
     from .._saving.records import Saved
-    from .scoring import scored_frames
+    from .scoring import scored_rows
 
-    with job("score", given, model_file) as output:
+    with job("score", given, model_file, given["like"]) as output:
+        check_output(output)
         saved = read_archive(model_file)
         if not isinstance(saved, Saved):
             raise ValueError(f"{model_file} holds a {type(saved).__name__}, which cannot score.")
-        model = replace(saved.model, nan_policy=nan_policy or saved.model.nan_policy)
-        files = open_files(given, model=model)
-        titles, form = model.schema.member_titles, model.schema.form
-        method = model.predict if form in ("numbers", "votes") else model.values
-        n_rows = write_frames(scored_frames(files, method, titles), output)
-    click.echo(f"Wrote {n_rows:,} rows to {output}")
+        model = replace(saved.model, nan_policy=given["nan_policy"] or saved.model.nan_policy)
+        files = open_files(given, model=model, nan_policy=model.nan_policy)
+        method = model.predict if model.schema.form == "votes" else model.values
+        scoring = scoring or model.scoring or getattr(model.method, "scoring", None)
+        write_results(
+            files, scored_rows(files, method, model.schema.member_titles), scoring, output
+        )
 
 
 @cli.command()
-@options(FILES, MEANING)
-@click.option("--rule", type=click.Choice(RULES.split()), default="mean", show_default=True)
+@options(FILES, MEANING, SUBMISSION)
+@click.option("--rule", type=click.Choice(RULES.split()), help="By default, the mean.")
 @click.option("--weights", type=numbers, help="One for each member, in the order given.")
 @click.option("--n-clusters", type=cluster_counts, default="2", help="For the rule cluster.")
 @click.option("--trim", type=float, default=0.1, help="For the rule trimmed-mean.")
-def blend(rule: str, nan_policy: str | None, **given: Any) -> None:
+def blend(rule: str | None, scoring: str | None, **given: Any) -> None:
     """Combine predictions by a fixed rule, without training."""
-    from .._files.writer import write_frames
-    from .scoring import as_probabilities, scored_frames
+    from .._files.writer import check_output
+    from .scoring import blender, scored_rows
 
-    with job("blend", given) as output:
-        task = "classification" if rule == "vote" else given["task"]
-        files = open_files(given, task=task)
-        if files._meaning.form == "votes" and rule != "vote":
-            raise ValueError(
-                f"The files hold labels, which the rule {rule} cannot combine: pass --rule vote."
-            )
-
-        def combine(P: Any) -> Any:
-            name, policy = rule.replace("-", "_"), nan_policy or "raise"
-            return as_probabilities(
-                fc.combine(P, name, nan_policy=policy, classes=files.classes, **given)
-            )
-
-        frames = scored_frames(files, combine, files.members, all_at_once=rule == "rank-mean")
-        n_rows = write_frames(frames, output)
-    click.echo(f"Wrote {n_rows:,} rows to {output}, from {', '.join(files.members)}")
+    with job("blend", given, given["like"]) as output:
+        check_output(output)
+        files = open_files(given, rule=rule, is_blend=True)
+        combine = blender(files, rule or "mean", given)
+        batches = scored_rows(files, combine, files.members, all_at_once=rule == "rank-mean")
+        write_results(files, batches, scoring, output)
 
 
 @cli.command()

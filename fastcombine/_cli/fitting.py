@@ -1,6 +1,6 @@
 """Fits a model on files, compares it with others, and describes it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,9 @@ from .._analysis.auto import Auto, AutoFit
 from .._analysis.candidates import best_member, default_candidates, fit_candidate
 from .._analysis.cross_validation import TooFewRowsError, checked_for, cross_validate
 from .._analysis.metrics import Metric
-from .._files.columns import shown
-from .._files.predictions import PredictionFiles
+from .._analysis.splits import with_groups
+from .._files.names import shown
+from .._files.stream import FileStream
 from .._inputs.dataset import open_source, open_training
 from .._methods.model import Model, fit_model
 from .._methods.rules import Rule
@@ -55,17 +56,19 @@ class Fit:
 
 
 def fit_files(
-    files: PredictionFiles,
-    method: str,
-    nan_policy: str,
-    scoring: str | None,
-    cv: int,
-    options: dict[str, Any],
+    files: FileStream, method: str, scoring: str | None, cv: int, options: dict[str, Any]
 ) -> Fit:
     assert files.task is not None
+    nan_policy = files.layout.options.nan_policy
+    listed = files.classes if files.layout.options.classes else None
     chosen = make_method(method, files.task, options)
     stream = Sampling(files, CHOOSING_CELLS if method == "auto" else SHOWING_CELLS)
-    data = open_training(open_source(stream), nan_policy, files.task)
+    data = open_training(
+        open_source(stream),
+        nan_policy,
+        files.task,
+        listed,
+    )
     metric = Metric.named(scoring, data.schema.problem)
     if method == "best-member" and scoring is not None:
         chosen = best_member(metric.scaled_for(data))
@@ -74,8 +77,10 @@ def fit_files(
         data.reduce(CheckRows())
     assert stream.kept is not None
     assert stream.n_rows is not None
-    sample = open_training(open_source(*stream.kept), nan_policy, schema=data.schema)
-    counts = stream.n_rows, len(stream.kept[1])
+    P, y, weights, groups = stream.kept
+    sample = open_training(open_source(P, y, weights), nan_policy, schema=data.schema)
+    sample = with_groups(sample, groups)
+    counts = stream.n_rows, len(y)
 
     if model is None:
         auto = fit_model(Auto(scoring, cv), sample).fit
@@ -85,24 +90,26 @@ def fit_files(
             model = fit_candidate(
                 default_candidates(data.schema, metric.scaled_for(data))[choice], data
             )
-        return Fit(model, choice, auto.comparison, *counts)
+        return Fit(replace(model, scoring=scoring), choice, auto.comparison, *counts)
     sample, metric = checked_for(scoring, sample)
     rivals = {"mean": Rule(), "best_member": best_member(metric), method.replace("-", "_"): chosen}
     try:
         comparison: Any = cross_validate(sample, rivals, cv, metric)
     except TooFewRowsError as error:
         comparison = error
-    return Fit(model, method, comparison, *counts)
+    return Fit(replace(model, scoring=scoring), method, comparison, *counts)
 
 
-def describe_task(files: PredictionFiles) -> str:
-    if files.classes is None:
-        return f"Task: regression, with {len(files.members)} members."
-    forms = {"votes": "votes", "binary": "probabilities of the second", "profiles": "probabilities"}
+def describe_task(files: FileStream) -> str:
+    meaning, n_members = files.layout.meaning, len(files.members)
+    if meaning.classes is None:
+        outputs = f" of {shown(meaning.names)}" * bool(meaning.names)
+        return f"Task: {meaning.task}{outputs}, with {n_members} members."
+    given = "votes" if meaning.form == "votes" else meaning.inputs
     return (
-        f"Task: classification into {len(files.classes)} classes "
-        f"({shown(files.classes.tolist())}), "
-        f"with {len(files.members)} members' {forms[files._meaning.form]}."
+        f"Task: classification into {len(meaning.classes)} classes "
+        f"({shown(meaning.classes.tolist())}), "
+        f"with {n_members} members' {given}{' of the second' * (meaning.form == 'binary')}."
     )
 
 

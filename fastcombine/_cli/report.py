@@ -13,7 +13,7 @@ import fastcombine as fc
 
 from .. import plot
 from .._estimators.base import model_of
-from .._files.predictions import PredictionFiles
+from .._files.stream import FileStream
 from .fitting import Fit, describe_task
 
 
@@ -25,14 +25,14 @@ def picture(draw: Callable[..., Any], subject: Any, width: float, height: float)
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
-def render(files: PredictionFiles, fit: Fit) -> str:
+def render(files: FileStream, fit: Fit) -> str:
     nan_policy = fit.model.nan_policy
     diversity = fc.diversity(files, nan_policy=nan_policy)
-    kind = fc.ClusterRegressor if files.classes is None else fc.ClusterClassifier
+    kind = fc.ClusterRegressor if files.task == "regression" else fc.ClusterClassifier
     clusters = kind(nan_policy=nan_policy).fit(files)
     members, weights = files.members, fit.weights()
     if weights is None:
-        kind_ = fc.MinVarianceRegressor if files.classes is None else fc.MinVarianceClassifier
+        kind_ = fc.MinVarianceRegressor if files.task == "regression" else fc.MinVarianceClassifier
         reference = replace(fit, model=model_of(kind_(nan_policy=nan_policy).fit(files))).weights()
         assert reference is not None
         weights = (

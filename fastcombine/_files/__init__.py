@@ -1,1 +1,1 @@
-"""Prediction files and saved models."""
+"""Prediction files. A layout is settled first, and then the rows are read by it."""

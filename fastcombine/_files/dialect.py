@@ -6,12 +6,16 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from .names import INTEGER, MISSING, FileError
+from .faults import FileError, UnclearError
+from .names import INTEGER, MISSING, is_prediction_name, is_truth_name, named
 
 # A comma may be a decimal mark, so any other separator that fits is preferred to it.
 SEPARATORS = "\t;|,"
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+is_heading = named(r"(.+[\W_])?id|(?-i:.*[a-z]I[dD])|key|file(name)?|class|category")
+
+Record = tuple[int, int, list[str]]  # a row's first line, the line after its last, and its cells
 
 
 @dataclass(frozen=True)
@@ -30,24 +34,27 @@ def sniff(path: Path, lines: list[str], header: bool | None, wanted: list[str]) 
     if not records:
         raise FileError(path, "the file is empty.")
     width = commonest_width(records)
-    folded = {name.casefold() for name in wanted if name}
+    folded = {name.casefold() for name in wanted if name and not NUMBER.fullmatch(name)}
 
     def is_named(row: list[str]) -> bool:
-        return any(cell.strip().casefold() in folded for cell in row)
+        return any(cell.casefold() in folded for cell in row)
 
-    has_columns = any(cell.strip() for _, _, row in records for cell in row[1:])
+    has_columns = any(cell for _, _, row in records for cell in row[1:])
 
-    def is_title(row: list[str]) -> bool:
-        is_lone = has_columns and not "".join(row[1:]).strip() and not NUMBER.fullmatch(row[0])
+    def is_title(at: int) -> bool:
+        row = records[at][2]
+        if not has_columns and any(is_known(x[2][0]) for x in records[at + 1 : 4]):
+            return True
+        is_lone = has_columns and not any(row[1:]) and not NUMBER.fullmatch(row[0])
         return is_lone or len(row) not in (width, width - 1) or row[0].startswith("# ")
 
-    candidates = [at for at, (_, _, row) in enumerate(records[:50]) if not is_title(row)]
+    candidates = [at for at in range(min(len(records), 50)) if not is_title(at)]
     if not candidates:
         raise FileError(path, "no header or table starts in the first 50 lines.")
     top = next((at for at in candidates if is_named(records[at][2])), candidates[0])
-    first, *body = ([cell.strip() for cell in row] for _, _, row in records[top:])
+    first, *body = (row for _, _, row in records[top:])
     if header is None:
-        header = is_named(first) or looks_like_header(path, first, body)
+        header = is_named(first) or is_header(path, first, body)
     if top and not header:
         raise FileError(
             path,
@@ -63,80 +70,87 @@ def sniff(path: Path, lines: list[str], header: bool | None, wanted: list[str]) 
         )
     rows = [(row + [""] * width)[:width] for row in (body if header else [first, *body])]
     if not rows:
-        raise FileError(path, "the file has a header but no rows.")
+        is_cut_short = sum(line.count('"') for line in lines) % 2
+        cause = (
+            "a quotation mark is unpaired" if is_cut_short else "the file has a header but no rows"
+        )
+        raise FileError(path, f"{cause}.")
     is_padded = any(
-        line != line.strip(" ") or f" {separator}" in line or f"{separator} " in line
+        line.strip("\r\n") != line.strip() or f" {separator}" in line or f"{separator} " in line
         for line in lines[records[top][1] :]
     )
-    return Dialect(
-        separator,
-        records[top][1] if header else records[top][0],
-        first if header else None,
-        rows,
-        is_padded,
-    )
+    n_before = records[top][1] if header else 0
+    return Dialect(separator, n_before, first if header else None, rows, is_padded)
 
 
-def is_fraction(text: str) -> bool:
-    return bool(NUMBER.fullmatch(text)) and not INTEGER.fullmatch(text)
-
-
-def split(lines: list[str], separator: str) -> list[tuple[int, int, list[str]]]:
-    """The rows that are not blank, each with its first line and the line after its last."""
+def split(lines: list[str], separator: str) -> list[Record]:
+    """The rows that are not blank."""
     reader, records, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], 0
     for row in reader:
         if "".join(row).strip():
-            records.append((start, reader.line_num, row))
+            records.append((start, reader.line_num, [cell.strip() for cell in row]))
         start = reader.line_num
     return records
 
 
-def commonest_width(records: list[tuple[int, int, list[str]]]) -> int:
+def commonest_width(records: list[Record]) -> int:
     return Counter(len(row) for _, _, row in reversed(records)).most_common(1)[0][0]
 
 
-def fit_of(records: list[tuple[int, int, list[str]]]) -> tuple[bool, bool]:
+def fit_of(records: list[Record]) -> tuple[bool, bool]:
     """Whether a separator splits the rows at all, and whether it splits most of them alike."""
     if not records or (width := commonest_width(records)) == 1:
         return False, False
     return True, sum(len(row) == width for _, _, row in records) > len(records) / 2
 
 
-def looks_like_header(path: Path, first: list[str], body: list[list[str]]) -> bool:
-    if all(NUMBER.fullmatch(cell) or cell in MISSING for cell in first) and first[0]:
+def is_known(cell: str) -> bool:
+    """Whether a cell is a usual name of a column. A single letter may as well be a label."""
+    return len(cell) > 1 and any(x(cell) for x in (is_heading, is_truth_name, is_prediction_name))
+
+
+def is_header(path: Path, first: list[str], body: list[list[str]]) -> bool:
+    def below(at: int) -> list[str]:
+        return [row[at] for row in body if at < len(row) and row[at] not in MISSING]
+
+    def heads_numbers(at: int) -> bool:
+        return any(map(NUMBER.fullmatch, below(at))) and all(map(NUMBER.fullmatch, below(at)[:20]))
+
+    words = [at for at, x in enumerate(first) if x not in MISSING and not NUMBER.fullmatch(x)]
+    if any(map(heads_numbers, words)) or any(is_known(first[at]) for at in words):
+        return True
+    # A name is no fraction, and does not come again in its own column.
+    if any(NUMBER.fullmatch(cell) and not INTEGER.fullmatch(cell) for cell in first):
+        return False
+    if any(first[at] in below(at) for at in words):
+        return False
+    if not words:
         # pandas numbers unnamed columns from 0, and classes are often named by numbers.
-        could_name = all(cell.isdecimal() for cell in first) and len(set(first)) == len(first)
-        is_numbering = first == [str(at) for at in range(len(first))]
-        if (
-            could_name
-            and body
-            and not any(all(cell.lstrip("-").isdecimal() for cell in row) for row in body)
-        ):
-            if is_numbering or (
-                len(first) > 1
-                and all(cell.startswith(("0", "1")) or "e-" in cell for cell in body[0])
-            ):
-                return True
-        elif is_numbering:
-            raise FileError(
-                path, "the first line could be a header or a row: pass --header or --no-header."
-            )
-        return False
-    if any(map(is_fraction, first)):
-        return False
-    # A name does not come again in its own column, but a label does.
-    texts = [(at, cell) for at, cell in enumerate(first) if cell and not NUMBER.fullmatch(cell)]
-    return first[0] == "" or not all(
-        any(row[at : at + 1] == [cell] for row in body) for at, cell in texts
+        cells = first[1:] if first[0] == "" else first
+        is_numbering = cells == [str(at) for at in range(len(cells))]
+        has_whole_row = any(all(map(INTEGER.fullmatch, row[first[0] == "" :])) for row in body)
+        could_name = all(map(INTEGER.fullmatch, cells)) and len(set(cells)) == len(cells)
+        if is_numbering and (first[0] == "" or not has_whole_row):
+            return True
+        if not is_numbering and (has_whole_row or not could_name or len(cells) == 1):
+            return False
+    elif first[0] == "" or not body:
+        return True
+    raise UnclearError(
+        path,
+        f"the first line, {', '.join(first[:5])!r}, could be a header or a row.",
+        [{"header": True}, {"header": False}],
     )
 
 
-def decimal_mark(path: Path, separator: str, cells: list[str]) -> str:
+def decimal_mark(path: object, separator: str, cells: list[str]) -> str:
     """The decimal mark of some cells that are known to hold numbers."""
     marked = [cell for cell in cells if NUMBER.fullmatch(cell) and ("," in cell or "." in cell)]
-    has_comma = any("," in cell for cell in marked)
-    if marked and (has_comma or separator == ";") and all(map(GROUPED.fullmatch, marked)):
-        raise FileError(
-            path, f"{marked[0]} could have a decimal mark or a thousands separator: pass --decimal."
+    mark = "," if any("," in cell for cell in marked) else "."
+    if marked and (mark == "," or separator == ";") and all(map(GROUPED.fullmatch, marked)):
+        raise UnclearError(
+            path,
+            f"{marked[0]} could have a decimal mark, or a thousands separator, which must go.",
+            [{"decimal": mark}],
         )
-    return "," if has_comma else "."
+    return mark

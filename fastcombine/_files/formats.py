@@ -1,98 +1,112 @@
-"""Opens a file by its suffix. The binary formats need only a few lines each."""
+"""Opens a file by its suffix, a folder as its files stacked, and a long table as its members."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote
 
-import numpy as np
 import polars as pl
 
+from .array_table import NpyTable, NpzTable
 from .csv_table import CsvTable
-from .names import FileError
-from .table import SAMPLE_ROWS, FileTable, explained
+from .faults import FileError, explained
+from .members import files_in
+from .names import is_counter_name, shown
+from .options import Options
+from .spool import Spool, SpooledTable
+from .table import FileTable
 
-PANDAS_INDEX = "__index_level_0__"
+MAX_MEMBERS = 10_000
 
 
-def open_table(
-    path: Path, header: bool | None, decimal: str | None, wanted: list[str]
-) -> FileTable:
+def open_table(path: Path, options: Options) -> FileTable:
+    if path.is_dir():
+        return Stack(path, {file: open_table(file, options) for file in files_in(path)})
     with explained(path):
         if path.exists() and not path.is_file():
             raise FileError(path, "this is not a regular file.")
         if path.suffix.lower() in (".parquet", ".pq"):
+            from .parquet_table import ParquetTable  # pyarrow is slow to import
+
             return ParquetTable(path)
         if path.suffix.lower() == ".npy":
             return NpyTable(path)
-        return CsvTable(path, header, decimal, wanted)
+        if path.suffix.lower() == ".npz":
+            return NpzTable(path, options.ignore)
+        return CsvTable(path, options.header, options.decimal, options.column_names)
 
 
-class ParquetTable(FileTable):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with self.open() as file:
-            self.n_rows, self.stored = file.metadata.num_rows, file.schema_arrow.names
-            batch = next(file.iter_batches(SAMPLE_ROWS), None)
-            indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-        self.index = range_index(indexes, self.stored)
-        if len(indexes) == 1 and (self.index or indexes[0] in self.stored):
-            self.index_column = len(self.stored) if self.index else self.stored.index(indexes[0])
-        names = ["" if name == PANDAS_INDEX else name for name in self.stored]
-        sample = pl.DataFrame(batch)
-        if self.index and sample.height:
-            names.append(self.index["name"] or "")
-            sample = sample.with_columns(self.index_values(0, sample.height).alias(PANDAS_INDEX))
-        super().__init__(path, names, sample)
+class Stack(FileTable):
+    """Files with the same columns, one after another. A folder named `year=2024` adds a column."""
 
-    def index_values(self, first_row: int, n_rows: int) -> pl.Series:
-        rows = np.arange(first_row, first_row + n_rows)
-        return pl.Series(str(len(self.stored)), self.index["start"] + self.index["step"] * rows)
+    is_one_file = False
 
-    def open(self) -> Any:
-        import pyarrow.parquet
+    def __init__(self, path: object, parts: dict[Path, FileTable]) -> None:
+        self.parts = list(parts.values())
+        self.constants = [
+            {name: x for name, x in partitions(file, path).items() if part.find(name) is None}
+            for file, part in parts.items()
+        ]
+        first, headers = self.parts[0], [[*x.names, *y] for x, y in self.each_part()]
+        for part, header in zip(self.parts, headers, strict=True):
+            odd = [name for name in {*header} ^ {*headers[0]} if not is_counter_name(name)]
+            if odd or list(part.shapes.values()) != list(first.shapes.values()):
+                raise FileError(
+                    part.path,
+                    f"it cannot be stacked under {first.path}, since they differ in "
+                    f"{shown(sorted(odd)) or 'shape'}. Name the files, and not their folder.",
+                )
+        names = [name for name in headers[0] if all(name in header for header in headers)]
+        super().__init__(first.path if len(parts) == 1 else path, names, first.has_header)
+        self.shapes = {names.index(first.names[at]): shape for at, shape in first.shapes.items()}
+        self.ids |= {names.index(first.names[at]) for at in first.ids}
+        self.opaque = {names.index(first.names[at]) for at in first.opaque}
+        if None not in (counts := [part.n_rows for part in self.parts]):
+            self.n_rows = sum(filter(None, counts))
 
-        return pyarrow.parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=2**18)
+    def decimal_mark(self, numbers: list[int]) -> str:
+        first = self.parts[0]
+        return first.decimal_mark(
+            [x for x in map(first.find, self.titles(numbers)) if x is not None]
+        )
 
-    def _frames(self, texts: list[int], numbers: list[int], n_rows: int) -> Iterator[pl.DataFrame]:
-        positions = {self.stored[at]: str(at) for at in texts + numbers if at < len(self.stored)}
-        with self.open() as file:
-            columns, n_before = list(positions) or self.stored[:1], 0
-            for batch in file.iter_batches(n_rows, columns=columns, use_threads=False):
-                names = [positions.get(name, "unused") for name in batch.schema.names]
-                frame = pl.DataFrame(batch.rename_columns(names))
-                if self.index:
-                    frame = frame.with_columns(self.index_values(n_before, frame.height))
-                frame = frame.select(map(str, texts + numbers))
-                yield self.with_numbers(frame, numbers, ".", n_before)
-                n_before += frame.height
-
-
-def range_index(indexes: list[Any], stored: list[str]) -> dict[str, Any]:
-    """pandas keeps an evenly spaced index only in the metadata, though it may be the id."""
-    for index in indexes:
-        is_range = isinstance(index, dict) and index["name"] not in stored
-        if is_range and (index["name"] or index["step"] < 0):
-            return dict(index)
-    return {}
-
-
-class NpyTable(FileTable):
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        shape = np.lib.format.open_memmap(path, "r").shape
-        if not 1 <= len(shape) <= 3 or 0 in shape:
-            raise FileError(path, f"the array has shape {shape}, which is not rows of predictions.")
-        self.n_rows, self.class_axis = shape[0], shape[2] if len(shape) == 3 else None
-        super().__init__(path, None, self.read(slice(SAMPLE_ROWS)))
-
-    def read(self, rows: slice) -> pl.DataFrame:
-        # Mapping the file afresh lets go of the pages that have been read.
-        part = np.lib.format.open_memmap(self.path, "r")[rows]
-        dtype = np.float32 if part.dtype == np.float16 else part.dtype.newbyteorder("=")
-        columns = np.array(part.reshape(len(part), -1).T, dtype, order="C")
-        return pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+    def each_part(self) -> Iterator[tuple[FileTable, dict[str, str]]]:
+        return zip(self.parts, self.constants, strict=True)
 
     def _frames(self, texts: list[int], numbers: list[int], n_rows: int) -> Iterator[pl.DataFrame]:
-        for start in range(0, self.n_rows or 0, n_rows):
-            frame = self.read(slice(start, start + n_rows)).select(map(str, texts + numbers))
-            yield self.with_numbers(frame, numbers, ".", start)
+        for part, constants in self.each_part():
+            stored = {at: part.find(self.names[at]) for at in texts + numbers}
+            own = {at: place for at, place in stored.items() if place is not None}
+            own_numbers = [own[at] for at in numbers if at in own]
+            own_texts = [own[at] for at in texts if at in own] or [0] * (not own_numbers)
+            for frame in part.frames(own_texts, own_numbers, n_rows) if part.n_rows != 0 else ():
+                yield frame.select(
+                    pl.col(str(own[at])).alias(str(at))
+                    if at in own
+                    else pl.repeat(constants[self.names[at]], frame.height).alias(str(at))
+                    for at in stored
+                )
+
+
+def partitions(file: Path, folder: object) -> dict[str, str]:
+    below = file.relative_to(folder).parts[:-1] if isinstance(folder, Path) else ()
+    pairs = (name.partition("=") for name in below)
+    return {unquote(name): unquote(value) for name, equals, value in pairs if equals}
+
+
+def split_long(table: FileTable, name: str) -> dict[str, FileTable]:
+    """Deal a long table's rows out to the members that one of its columns names."""
+    column = table.require(name)
+    others = [at for at in range(len(table.names)) if at != column]
+    members: dict[str, SpooledTable] = {}
+    spool = Spool()
+    for frame in table.scan([column, *others]):
+        frame = frame.with_columns(frame[str(column)].cast(pl.String).str.strip_chars())
+        if frame[str(column)].n_unique() > MAX_MEMBERS or len(members) > MAX_MEMBERS:
+            raise FileError(table.path, f"column {name!r} names more than {MAX_MEMBERS:,} members.")
+        for (member,), rows in frame.partition_by(str(column), as_dict=True).items():
+            if not member:
+                raise FileError(table.path, f"a row has no member in column {name!r}.")
+            if member not in members:
+                members[member] = SpooledTable(f"{table.path} ({member})", table, others, spool)
+            members[member].append(rows.drop(str(column)))
+    return dict(members)

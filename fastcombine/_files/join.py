@@ -1,8 +1,9 @@
-"""Lines several files' rows up with the first file's, by id or by position.
+"""Lines several files' rows up with the first file's, by key or by position.
 
-Files are read side by side for as long as their ids agree. One that departs is put in order on
+Files are read side by side for as long as their keys agree. One that departs is put in order on
 disk: its rows are dealt into buckets by their place in the first file, which a hash index of
-that file's ids gives. Every id is compared in full afterwards, so a hash can never mislead.
+that file's keys gives. Every key is compared in full afterwards, so a hash can never mislead.
+polars' own join would hold every file in memory.
 """
 
 import functools
@@ -16,7 +17,8 @@ from numpy.typing import NDArray
 
 from .._engine.config import get_n_threads
 from .._inputs.index import RowIndex
-from .names import FileError
+from .faults import FileError, MissingKeyError, RepeatedKeyError
+from .keys import all_hashes, describe_key, hashes_of, same_keys
 from .spool import Spool, Ticket
 from .table import FileTable
 
@@ -26,31 +28,31 @@ PLACE = "place"
 
 
 @dataclass(eq=False)
-class Reading:
+class Side:
     """What to read of one file."""
 
     table: FileTable
-    id: int | None
+    key: tuple[int, ...] = ()
     texts: list[int] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
+    may_lack: bool = False  # rows that the first file has; they are then missing values
+    may_exceed: bool = False  # by rows that the first file lacks; they are then dropped
     buckets: list[list[Ticket]] | None = None  # once it has had to be put in order
 
     @property
     def width(self) -> int:
-        return 2 + 2 * len(self.texts) + len(self.numbers)
+        return 1 + 2 * self.table.width([*self.key, *self.texts]) + self.table.width(self.numbers)
 
     def frames(self, n_rows: int) -> Iterator[pl.DataFrame]:
-        ids = [] if self.id is None else [self.id]
-        return self.table.frames(ids + self.texts, self.numbers, n_rows)
+        numbers = list(dict.fromkeys(self.numbers))
+        texts = [at for at in dict.fromkeys([*self.key, *self.texts]) if at not in numbers]
+        return self.table.frames(texts, numbers, n_rows)
 
-    def ids(self, frame: pl.DataFrame) -> pl.Series:
-        return frame[str(self.id)]
+    def keys(self, frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(map(str, self.key))
 
-    def all_ids(self) -> Iterator[pl.Series]:
-        return map(self.ids, Reading(self.table, self.id).frames(2**18))
-
-    def id_at(self, row: int) -> str:
-        return str(Cursor(Reading(self.table, self.id).frames(2**18), row).take(1).item())
+    def describe_row(self, row: int) -> str:
+        return describe_key(Cursor(self.table.scan(self.key), row).take(1))
 
 
 class Cursor:
@@ -58,7 +60,7 @@ class Cursor:
 
     def __init__(self, frames: Iterator[pl.DataFrame], skip: int = 0) -> None:
         self.frames, self.rest = frames, next(frames)
-        while skip > 0 and (skipped := self.take(min(skip, 2**18)).height):
+        while skip > 0 and (skipped := self.take(min(skip, 2**16)).height):
             skip -= skipped
 
     def take(self, n_rows: int) -> pl.DataFrame:
@@ -66,138 +68,145 @@ class Cursor:
         while height < n_rows and (frame := next(self.frames, None)) is not None:
             parts.append(frame)
             height += frame.height
-        joined = pl.concat(parts, rechunk=False)
+        joined = stacked(parts)
         self.rest = joined.slice(n_rows)
         return joined.head(n_rows).rechunk()
 
 
-def same_ids(ours: pl.Series, theirs: pl.Series) -> bool:
-    if ours.dtype != theirs.dtype:
-        ours, theirs = ours.cast(pl.String), theirs.cast(pl.String)
-    return ours.equals(theirs)
+def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """The files of a folder need not agree in their types."""
+    is_alike = all(frame.dtypes == frames[0].dtypes for frame in frames)
+    return pl.concat(frames, how="vertical" if is_alike else "vertical_relaxed", rechunk=False)
 
 
 class Join:
-    def __init__(self, readings: list[Reading], ids_must_differ: bool) -> None:
-        self.readings, self.first, self.ids_must_differ = readings, readings[0], ids_must_differ
-        self.batch_rows = min(max(BATCH_CELLS // sum(x.width for x in readings), 256), 2**18)
+    def __init__(self, sides: list[Side], keys_must_differ: bool) -> None:
+        self.sides, self.first, self.keys_must_differ = sides, sides[0], keys_must_differ
+        self.batch_rows = min(BATCH_CELLS // sum(side.width for side in sides) + 1, 2**18)
         self.sort_cells, self.spool = SORT_CELLS // get_n_threads(), Spool()
-        id_types = {x.table.sample.dtypes[x.id] for x in readings if x.id is not None}
-        self.has_one_id_type = len(id_types) == 1 and id_types.pop().is_integer()
 
     def __iter__(self) -> Iterator[list[pl.DataFrame]]:
         """One frame from each file, with the same rows."""
         position, hashes = 0, []
         with ThreadPoolExecutor(get_n_threads()) as pool:
-            cursors = list(pool.map(self.cursor, self.readings))
+            cursors = list(pool.map(self.cursor, self.sides))
             while True:
                 frames = list(pool.map(lambda cursor: cursor.take(self.batch_rows), cursors))
-                pairs = zip(self.readings, frames, strict=True)
+                pairs = zip(self.sides, frames, strict=True)
                 strays = [x for x, frame in pairs if not self.agrees(x, frame, frames[0], position)]
                 if strays:
                     list(pool.map(functools.partial(self.put_in_order, self.index), strays))
-                for at in map(self.readings.index, strays):
-                    cursors[at] = self.cursor(self.readings[at], position)
+                for at in map(self.sides.index, strays):
+                    cursors[at] = self.cursor(self.sides[at], position)
                     frames[at] = cursors[at].take(self.batch_rows)
-                    self.agrees(self.readings[at], frames[at], frames[0], position)
+                    self.agrees(self.sides[at], frames[at], frames[0], position)
                 if not frames[0].height:
                     break
-                if self.ids_must_differ:
-                    hashes.append(self.first.ids(frames[0]).hash().to_numpy())
+                if self.keys_must_differ:
+                    hashes.append(hashes_of(self.first.keys(frames[0]), as_stored=True))
                 position += frames[0].height
                 yield frames
-        if self.ids_must_differ:
+        if self.keys_must_differ:
             self.refuse_repeats(np.concatenate(hashes))
 
-    def cursor(self, reading: Reading, skip: int = 0) -> Cursor:
-        if reading.buckets is None:
-            return Cursor(reading.frames(self.batch_rows), skip)
-        buckets = (pl.concat(map(self.spool.get, tickets)) for tickets in reading.buckets)
-        return Cursor((in_place_order(bucket) for bucket in buckets), skip)
+    def cursor(self, side: Side, skip: int = 0) -> Cursor:
+        if side.buckets is None:
+            return Cursor(side.frames(self.batch_rows), skip)
+        n_rows = len(self.index.keys)
+        buckets = (stacked(list(map(self.spool.get, tickets))) for tickets in side.buckets)
+        sizes = (min(self.batch_rows, n_rows - x) for x in range(0, n_rows, self.batch_rows))
+        return Cursor(map(in_place_order, buckets, sizes), skip)
 
-    def agrees(
-        self, reading: Reading, frame: pl.DataFrame, first: pl.DataFrame, position: int
-    ) -> bool:
+    def agrees(self, side: Side, frame: pl.DataFrame, first: pl.DataFrame, position: int) -> bool:
         """False if the file needs to be put in order."""
-        path, first_path = reading.table.path, self.first.table.path
-        if reading.id is None:
+        path, first_path = side.table.path, self.first.table.path
+        if not side.key or len(self.sides) == 1:
             if frame.height != first.height:
-                short, long = (
-                    (path, first_path) if frame.height < first.height else (first_path, path)
-                )
+                is_short = frame.height < first.height
+                short, long = (path, first_path) if is_short else (first_path, path)
                 n_rows = position + min(frame.height, first.height)
                 raise FileError(
                     short, f"there are {n_rows} rows, but {long} has more, and no id joins them."
                 )
             return True
-        ids = reading.ids(frame)
-        if ids.has_nulls():
-            raise FileError(
-                path, f"data row {position + ids.is_null().arg_true()[0] + 1} has no id."
-            )
-        if same_ids(ids, self.first.ids(first)):
-            return True
-        if reading.buckets is not None:
+        if side.buckets is None:
+            refuse_blank_keys(side, frame, position)
+            return same_keys(side.keys(frame), self.first.keys(first))
+        if frame[PLACE].has_nulls():
+            frame, first = (x.filter(frame[PLACE].is_not_null()) for x in (frame, first))
+        if not same_keys(side.keys(frame), self.first.keys(first)):
             raise FileError(path, f"its ids are not those of {first_path}.")
-        return False
+        return True
 
     def refuse_repeats(self, hashes: NDArray[np.uint64]) -> None:
         hashes.sort()
-        suspects = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]][:1000]).implode()
-        if suspects.list.len().item():
-            ids = pl.concat([x.filter(x.hash().is_in(suspects)) for x in self.first.all_ids()])
-            for repeated in ids.filter(ids.is_duplicated()).cast(pl.String).head(1):
-                raise FileError(self.first.table.path, f"the id {repeated!r} is repeated.")
-        self.ids_must_differ = False
+        if (hashes[1:] == hashes[:-1]).any():
+            _ = self.index  # which names the repeated key
+        self.keys_must_differ = False
 
-    def hashes_of(self, ids: pl.Series) -> NDArray[np.uint64]:
-        return (ids if self.has_one_id_type else ids.cast(pl.String)).hash().to_numpy()
+    @functools.cached_property
+    def has_plain_keys(self) -> bool:
+        """Whether equal keys are sure to be stored alike."""
+        kinds = {tuple(side.keys(side.table.head).dtypes) for side in self.sides}
+        is_one_file = all(side.table.is_one_file for side in self.sides)
+        return is_one_file and len(kinds) == 1 and all(x.is_integer() for x in kinds.pop())
 
     @functools.cached_property
     def index(self) -> RowIndex:
-        index = RowIndex(np.concatenate([self.hashes_of(ids) for ids in self.first.all_ids()]))
+        first = self.first
+        index = RowIndex(all_hashes(first.table, first.key, self.has_plain_keys))
         for row in np.flatnonzero(index.firsts[1:] <= index.firsts[:-1])[:1] + 1:
-            raise FileError(self.first.table.path, f"the id {self.first.id_at(row)!r} is repeated.")
+            raise RepeatedKeyError(first.table.path, f"{first.describe_row(row)} is repeated.")
         del index.firsts
         return index
 
-    def put_in_order(self, index: RowIndex, reading: Reading) -> None:
-        path, first_path = reading.table.path, self.first.table.path
+    def put_in_order(self, index: RowIndex, side: Side) -> None:
+        path, first_path = side.table.path, self.first.table.path
         is_filled = np.zeros(len(index.keys), bool)
         buckets: list[list[Ticket]] = [[] for _ in range(0, len(is_filled), self.batch_rows)]
-        cursor, n_rows = Cursor(reading.frames(self.batch_rows)), 0
-        while (frame := cursor.take(max(self.sort_cells // reading.width, 256))).height:
-            ids = reading.ids(frame)
-            places = index.find(self.hashes_of(ids))
-            for row in np.flatnonzero(places < 0)[:1]:
-                if ids[int(row)] is None:
-                    raise FileError(path, f"data row {n_rows + row + 1} has no id.")
-                raise FileError(
-                    path, f"the id {str(ids[int(row)])!r} is missing from {first_path}."
-                )
-            was_filled, n_rows = is_filled[places], n_rows + frame.height
+        cursor, n_read, n_placed = Cursor(side.frames(self.batch_rows)), 0, 0
+        while (frame := cursor.take(self.sort_cells // side.width + 1)).height:
+            refuse_blank_keys(side, frame, n_read)
+            n_read += frame.height
+            places = index.find(hashes_of(side.keys(frame), self.has_plain_keys))
+            for row in np.flatnonzero(places < 0)[:1].tolist():
+                if not side.may_exceed:
+                    key = describe_key(side.keys(frame[row]))
+                    raise MissingKeyError(path, f"{key} is missing from {first_path}.")
+                frame, places = frame.filter(places >= 0), places[places >= 0]
+            was_filled, n_placed = is_filled[places], n_placed + frame.height
             is_filled[places] = True
-            if np.count_nonzero(is_filled) < n_rows:
-                repeated = ids.filter(ids.is_duplicated() | pl.Series(was_filled)).cast(pl.String)[
-                    0
-                ]
-                raise FileError(path, f"the id {repeated!r} is repeated.")
-            numbers = (places // self.batch_rows).astype(np.min_scalar_type(len(buckets)))
-            frame = frame.with_columns(pl.Series(PLACE, places % self.batch_rows, pl.UInt32))
-            frame, start = frame[numbers.argsort(kind="stable")], 0
-            for tickets, size in zip(buckets, np.bincount(numbers).tolist(), strict=False):
-                if size:
-                    tickets.append(self.spool.put(frame[start : start + size]))
-                start += size
-        if not is_filled.all():
-            raise FileError(
-                path,
-                f"the id {self.first.id_at(int(is_filled.argmin()))!r} of {first_path} is missing.",
-            )
-        reading.buckets = buckets
+            if np.count_nonzero(is_filled) < n_placed:
+                again = frame.filter(pl.Series(places).is_duplicated() | pl.Series(was_filled))
+                raise RepeatedKeyError(path, f"{describe_key(side.keys(again))} is repeated.")
+            self.deal(frame, places, buckets)
+        if not is_filled.all() and not side.may_lack:
+            key = self.first.describe_row(int(is_filled.argmin()))
+            raise MissingKeyError(path, f"{key} of {first_path} is missing.")
+        side.buckets = buckets
+
+    def deal(
+        self, frame: pl.DataFrame, places: NDArray[np.int64], buckets: list[list[Ticket]]
+    ) -> None:
+        numbers = (places // self.batch_rows).astype(np.min_scalar_type(len(buckets)))
+        frame = frame.with_columns(pl.Series(PLACE, places % self.batch_rows, pl.UInt32))
+        frame, start = frame[numbers.argsort(kind="stable")], 0
+        sizes = np.bincount(numbers, minlength=len(buckets)).tolist()
+        for tickets, size in zip(buckets, sizes, strict=True):
+            if size or not tickets:
+                tickets.append(self.spool.put(frame[start : start + size]))
+            start += size
 
 
-def in_place_order(bucket: pl.DataFrame) -> pl.DataFrame:
-    order = np.empty(bucket.height, np.uint32)
+def refuse_blank_keys(side: Side, frame: pl.DataFrame, n_before: int) -> None:
+    if frame[str(side.key[0])].has_nulls():
+        is_blank = side.keys(frame).select(pl.all_horizontal(pl.all().is_null())).to_series()
+        for row in is_blank.arg_true().head(1):
+            raise MissingKeyError(side.table.path, f"data row {n_before + row + 1} has no id.")
+
+
+def in_place_order(bucket: pl.DataFrame, size: int) -> pl.DataFrame:
+    """A place that no row fills gets a row of nulls."""
+    order = np.full(size, bucket.height, np.uint32)
     order[bucket[PLACE].to_numpy()] = np.arange(bucket.height)
-    return bucket.drop(PLACE).rechunk()[order]
+    return (bucket.vstack(bucket.clear(1)) if bucket.height < size else bucket).rechunk()[order]

@@ -1,26 +1,44 @@
-"""Matches names as people type them: of members, columns and classes."""
+"""What the names of columns say, and how names are matched however they were typed."""
 
-import os
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+
+def named(pattern: str) -> Any:
+    return re.compile(pattern, re.IGNORECASE).fullmatch
+
+
+is_id_name = named(r"(.*[\W_])?(uu)?ids?|id[\W_].*|key|(?-i:.*[a-z]I[dD])")
+is_counter_name = named(r"index|unnamed: \d+|__index_level_\d+__|")
+is_fold_name = named(r"(cv|k)?[\W_]?fold([\W_]?id)?|split")
+is_weight_name = named(r"(sample[\W_]?)?weights?")
+is_truth_name = named(r"y|y[\W_]?true|labels?|targets?|truth|actuals?|obs|observed")
+is_level_name = named(r"(quantile|percentile)([\W_]level)?|level|horizon")
+is_member_name = named(r"(model|member|method|team|algorithm|learner)([\W_]?(name|id))?")
+is_spread_name = named(
+    r"(.*[\W_])?(std|sd|se|stddev|var|variance|sigma|err|errors?|resid|residuals?|loss|"
+    r"confidence|(lower|upper|lo|hi)([\W_]?\d+|[\W_]bound)?)"
+)
+is_prediction_name = named(
+    r"((y|oof|test|val)[\W_]?)?(pred(ict(ion|ed))?s?|prob(a|as|ability|abilities|s)?)|"
+    r"pred(icted)?[\W_](label|class)|oof|y[\W_]?hat|forecast|value|vote"
+)
+PROBABILITY_PREFIX = re.compile(
+    r"^p(red(iction)?|rob(a|ability)?)?([\W_]+|(?=\d+$))", re.IGNORECASE
+)
 INTEGER = re.compile(r"([+-]?\d{1,30})(?:[.,]0*)?")
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL", "None")
 
 
-class FileError(ValueError):
-    def __init__(self, path: object, cause: str) -> None:
-        super().__init__(path, cause)
-
-    def __str__(self) -> str:
-        return f"{self.args[0]}: {self.args[1]}"
+def shown(names: Iterable[Any], limit: int = 12) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(map(repr, distinct[:limit])) + ", ..." * (len(distinct) > limit)
 
 
 def loose(text: str) -> int | str:
@@ -47,44 +65,52 @@ class Matcher:
         return alike[0] if len(alike) == 1 else None
 
 
+def by_affix(names: Sequence[str], outputs: Sequence[str]) -> dict[str, dict[int, int]]:
+    """Group names such as "forest_cat" by what stands beside the output's name.
+
+    Each group maps a name's position to its output's.
+    """
+    matcher = Matcher(outputs)
+    groups: dict[str, dict[int, int]] = defaultdict(dict)
+    for at, name in enumerate(names):
+        cuts = [x.span() for x in re.finditer(r"[\W_]+?|(?<=[^\W\d_])(?=\d+$)", name)]
+        splits = [
+            ("", name),
+            *((name[:start], name[stop:]) for start, stop in cuts),
+            *((name[stop:], name[:start]) for start, stop in cuts[::-1]),
+        ]
+        for affix, rest in splits:
+            if (output := matcher.find(rest)) is not None:
+                groups[affix][at] = output
+                break
+    return dict(groups)
+
+
+def bare_names(names: Sequence[str], outputs: Sequence[str]) -> list[str]:
+    """One member's column names without what they share, as "prob_" in "prob_cat"."""
+    groups = by_affix(names, outputs)
+    affix = max(groups, key=lambda affix: len(groups[affix]), default=None)
+    if affix is None:
+        bare = [PROBABILITY_PREFIX.sub("", name) for name in names]
+        is_prefixed = all(map(PROBABILITY_PREFIX.match, names)) and all(bare)
+        return bare if is_prefixed and len(set(bare)) == len(bare) else list(names)
+    around = rf"^{re.escape(affix)}[\W_]?|[\W_]{re.escape(affix)}$" if affix else "^"
+    known = {at: outputs[output] for at, output in groups[affix].items()}
+    return [known.get(at) or re.sub(around, "", name, count=1) for at, name in enumerate(names)]
+
+
 def as_classes(texts: Iterable[str]) -> NDArray[Any]:
     """Sorted labels. Whole numbers sort as numbers, and become them if that loses nothing."""
-    labels = sorted(set(texts) - {""})
-    numbers = [label for label in labels if label not in MISSING]
-    if not numbers or not all(isinstance(loose(label), int) for label in numbers):
+    labels = sorted(set(texts))
+    if not labels or not all(isinstance(loose(label), int) for label in labels):
         return np.array(labels, str)
     # Of several spellings of one number, the shortest stands for all.
-    by_value = {loose(label): label for label in sorted(numbers, key=len, reverse=True)}
+    by_value = {loose(label): label for label in sorted(labels, key=len, reverse=True)}
     labels = [by_value[value] for value in sorted(by_value)]
     is_plain = all(str(loose(label)) == label and len(label) < 19 for label in labels)
     return np.array(labels).astype(np.int64 if is_plain else str)
 
 
-def as_given_classes(texts: list[str]) -> NDArray[Any]:
+def as_given_classes(texts: Sequence[str]) -> tuple[Any, ...]:
     """Labels in the order given, of the type that they would have in a file."""
-    return np.array(texts).astype(as_classes(texts).dtype.type)
-
-
-def stem_of(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
-
-
-def name_members(files: Any) -> dict[str, Path]:
-    """By a mapping's keys, NAME=path, the file's stem, or its folder if stems are equal."""
-    if isinstance(files, Mapping):
-        return {str(name): Path(path) for name, path in files.items()}
-    given = []
-    for item in [files] if isinstance(files, str | os.PathLike) else files:
-        name, equals, rest = item.partition("=") if isinstance(item, str) else ("", "", "")
-        is_named = name and equals and not os.path.exists(item) and os.sep not in name
-        given.append((name, Path(rest)) if is_named else ("", Path(item)))
-    stems = Counter(stem_of(path) for name, path in given if not name)
-    members: dict[str, Path] = {}
-    for name, path in given:
-        name = name or (stem_of(path) if stems[stem_of(path)] == 1 else path.absolute().parent.name)
-        if name in members:
-            raise FileError(
-                path, f"{members[name]} is also named {name!r}. Tell them apart with NAME=path."
-            )
-        members[name] = path
-    return members
+    return tuple(np.array(texts).astype(as_classes(texts).dtype.type).tolist())

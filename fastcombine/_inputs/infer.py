@@ -28,7 +28,7 @@ def infer_schema(
     source: Source, task: str | None = None, classes: Any = None, inputs: str = "probabilities"
 ) -> Schema:
     check_choice("inputs", inputs, *INPUTS)
-    y = source.first.y
+    y, inputs = source.first.y, source.inputs_or(inputs)
     if task is None and (classes is not None or inputs != "probabilities"):
         task = CLASSIFIER
     if task == CLASSIFIER:

@@ -20,6 +20,11 @@ FORMS = {
 SPARE_CELLS = 3  # the loader reads four columns at a time
 
 
+def sum_tolerance(n_classes: int) -> float:
+    """Allows for supports that were rounded, or stored as float16."""
+    return max(0.03, 1e-4 * n_classes)
+
+
 @dataclass(frozen=True, eq=False)
 class ScoreMaps:
     """Each member's monotone map from its scores to logits."""
@@ -80,8 +85,7 @@ class Schema:
 
     @property
     def sum_tolerance(self) -> float:
-        """Allows for supports that were rounded, or stored as float16."""
-        return max(0.03, 1e-4 * self.problem.n_outputs)
+        return sum_tolerance(self.problem.n_outputs)
 
     @property
     def member_titles(self) -> list[str]:

@@ -51,6 +51,7 @@ class Source:
     is_random_access = True
     task: str | None = None  # what a stream says of itself
     classes: NDArray[Any] | None = None
+    inputs = "probabilities"
 
     def __init__(self, batch: Batch) -> None:
         self.first = batch
@@ -58,6 +59,13 @@ class Source:
 
     def batches(self) -> Iterator[Batch]:
         yield self.first
+
+    def groups(self) -> Any:
+        return None
+
+    def inputs_or(self, inputs: str) -> str:
+        """What a stream says that its members give, unless the caller says something else."""
+        return self.inputs if inputs == "probabilities" else inputs
 
     def count_rows(self) -> int:
         return self.first.table.n_rows
@@ -96,28 +104,35 @@ class Stream(ABC):
     n_rows: int | None = None
     task: str | None = None
     classes: NDArray[Any] | None = None
+    inputs = "probabilities"
 
     @abstractmethod
-    def __iter__(self) -> Iterator[tuple[Any, Any]]:
-        """Yield (P, y) for each batch, and at least one; y is None if there is no truth."""
+    def parts(self) -> Iterator[tuple[Any, Any, Any]]:
+        """Yield P, y and the weights for each batch, and at least one. Only P must be there."""
 
-    def first_batch(self) -> tuple[Any, Any]:
-        return next(iter(self))
+    def first_part(self) -> tuple[Any, Any, Any]:
+        return next(self.parts())
+
+    def groups(self) -> Any:
+        return None
 
 
 class StreamSource(Source):
     is_random_access = False
 
     def __init__(self, stream: Stream) -> None:
-        super().__init__(make_batch(*stream.first_batch(), None))
+        super().__init__(make_batch(*stream.first_part()))
         self.stream, self.n_rows = stream, stream.n_rows
-        self.task, self.classes = stream.task, stream.classes
+        self.task, self.classes, self.inputs = stream.task, stream.classes, stream.inputs
+
+    def groups(self) -> Any:
+        return self.stream.groups()
 
     def batches(self) -> Iterator[Batch]:
         """Arrays are sized by an earlier pass's count, so no later one may differ from it."""
         offset, changed = 0, "The number of rows has changed since it was first counted."
-        for P, y in self.stream:
-            batch = make_batch(P, y, None, offset)
+        for P, y, weight in self.stream.parts():
+            batch = make_batch(P, y, weight, offset)
             offset += batch.table.n_rows
             if self.n_rows is not None and offset > self.n_rows:
                 raise ValueError(changed)

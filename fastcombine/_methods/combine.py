@@ -84,15 +84,16 @@ def combine(
     check_choice("rule", rule, *RULES)
     check_choice("task", task, None, *TASKS)
     check_trim(trim)
+    shape = None
+    if task in (REGRESSION, MULTILABEL) and isinstance(P, Mapping):
+        P, shape = without_extra_axes(P, keep_rows=rule == "rank_mean")
+    source, levels, omit = open_source(P), as_levels(n_clusters), omits(nan_policy)
+    inputs = source.inputs_or(inputs)
     if inputs == "scores" and rule != "rank_mean":
         raise ValueError(
             f"The rule {rule!r} needs the members on one scale, and scores cannot be put on one "
             "without a truth. Use 'rank_mean', or fit RuleClassifier(inputs='scores')."
         )
-    shape = None
-    if task in (REGRESSION, MULTILABEL) and isinstance(P, Mapping):
-        P, shape = without_extra_axes(P, keep_rows=rule == "rank_mean")
-    source, levels, omit = open_source(P), as_levels(n_clusters), omits(nan_policy)
     schema = schema_for(rule, source, task, classes, inputs)
     masses, unused = np.ones(schema.n_members), None
     if weights is not None:

@@ -27,6 +27,7 @@ class Model:
     nan_policy: str = "raise"
     summary: Counted[Any] | None = None  # of all the rows so far, if the method can go on from one
     summariser: Summariser | None = None
+    scoring: str | None = None  # the metric that the command was given
 
     def __post_init__(self) -> None:
         omits(self.nan_policy)

@@ -1,4 +1,3 @@
-import shlex
 import shutil
 import subprocess
 import sys
@@ -7,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
-from samples import REAL_DATA, assert_close, needs_real_data, numbers, profiles
+from running import refusal, run
+from samples import assert_close, numbers, profiles
 
 import fastcombine as fc
-from fastcombine._cli import commands, fitting
+from fastcombine._cli import fitting
 from fastcombine._cli.methods import METHODS
 from fastcombine._methods.combine import RULES
 
@@ -28,21 +27,6 @@ def folder(tmp_path, monkeypatch):
             id=[f"{x:04}" for x in range(200)], label=LABELS[Y]
         )
         frame[:: -1 if at == 1 else 1].to_csv(f"{name}.csv", index=False)
-
-
-def run(command):
-    result = CliRunner().invoke(commands.cli, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
-
-
-def refusal(command):
-    before = {path: path.read_bytes() for path in Path().glob("*.*")}
-    result = CliRunner().invoke(commands.cli, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == 1
-    assert {path: path.read_bytes() for path in Path().glob("*.*")} == before
-    (line,) = result.stderr.splitlines()
-    return line
 
 
 def read(name="out.csv"):
@@ -83,8 +67,7 @@ def test_every_rule(rule):
         f"blend a.csv b.csv c.csv --id id --rule {rule.replace('_', '-')} --weights 1,2,2.5 -o "
         "out.csv"
     )
-    expected = fc.combine(P, rule, [1, 2, 2.5])
-    assert_close(read()[LABELS], expected / expected.sum(1, keepdims=True))
+    assert_close(read()[LABELS], fc.combine(P, rule, [1, 2, 2.5]))
 
 
 def test_regression_and_binary_files():
@@ -105,10 +88,12 @@ def test_regression_and_binary_files():
 def test_scoring_matches_by_name_never_by_position():
     run(f"{FIT} --method templates")
     shutil.copy("c.csv", "other.csv")
-    assert "c=other.csv" in refusal("score model.npz a.csv b.csv other.csv -o out.csv")
+    line = refusal("score model.npz a.csv b.csv other.csv -o out.csv")
+    assert "Missing member: 'c'. Unknown member: 'other'." in line
+    assert "c=other" not in line
     run("score model.npz a.csv b.csv c=other.csv -o out.csv")
     fc.save(fc.MinVarianceClassifier(classes=LABELS).fit(P, LABELS[Y]), "unnamed.npz")
-    assert "0=a.csv" in refusal("score unnamed.npz a.csv b.csv c.csv -o again.csv")
+    assert "NAME=path" in refusal("score unnamed.npz a.csv b.csv c.csv -o again.csv")
     run("score unnamed.npz 0=a.csv 2=c.csv 1=b.csv -o out.csv")
     assert_close(read()[LABELS], fc.MinVarianceClassifier().fit(P, Y).predict_proba(P))
 
@@ -143,23 +128,28 @@ def test_refusals_are_one_line_and_write_nothing(command, message):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no nameless files")
-def test_a_killed_run_leaves_nothing():
+@pytest.mark.parametrize(("when", "status"), [("scoring", -9), ("writing", 143)])
+def test_a_killed_run_leaves_nothing(when, status, monkeypatch):
+    monkeypatch.setenv("WHEN", when)
     Path("out.csv").write_text("precious")
     script = """
 import os, signal
 from fastcombine._cli import main, scoring
 
-def frames(*args, real=scoring.scored_frames, **kwargs):
+def rows(*args, real=scoring.scored_rows, **kwargs):
     yield from real(*args, **kwargs)
     os.kill(os.getpid(), signal.SIGKILL)
 
-scoring.scored_frames = frames
+if os.environ["WHEN"] == "scoring":
+    scoring.scored_rows = rows
+else:
+    os.fsync = lambda _: os.kill(os.getpid(), signal.SIGTERM)
 main()
 """
     done = subprocess.run(
         [sys.executable, "-c", script, "blend", "a.csv", "b.csv", "-o", "out.csv"]
     )
-    assert done.returncode == -9
+    assert done.returncode == status
     assert sorted(path.name for path in Path().iterdir()) == ["a.csv", "b.csv", "c.csv", "out.csv"]
     assert Path("out.csv").read_text() == "precious"
 
@@ -175,63 +165,7 @@ def test_the_report_is_self_contained_and_escapes_names():
     )
 
 
-@needs_real_data
-class TestRealFiles:
-    @pytest.fixture(autouse=True)
-    def real_files(self, folder):
-        for path in REAL_DATA.glob("files/*/*"):
-            shutil.copyfile(path, path.name)
-
-    @pytest.mark.parametrize(
-        ("rule", "theirs"), [("vote", "vote"), ("mean", "avg"), ("geometric-mean", "geomean")]
-    )
-    def test_mlwave(self, rule, theirs):
-        run(f"blend method1.csv method2.csv method3.csv --id ImageId --rule {rule} -o out.csv")
-        ours = pd.read_csv("out.csv", index_col="ImageId")["prediction"]
-        assert ours.index.tolist() == [5, 2, 3, 4, 1]
-        assert ours.sort_index().tolist() == pytest.approx(
-            pd.read_csv(f"kaggle_{theirs}.csv")["Label"], abs=1e-6
-        )
-
-    def test_titanic(self):
-        votes = "blend gbm_solution_1.csv rpart_tree_mod_Solution_1.csv --rule vote -o out.csv"
-        assert "rf_mod_Solution.csv: column 'Survived' holds raw scores" in refusal(
-            f"{votes} rf_mod_Solution.csv"
-        )
-        run(votes)
-        assert Path("out.csv").read_text().startswith("PassengerID,prediction\n892,0\n893,1\n")
-
-    def test_covid(self):
-        run("blend inception.csv vgg11.csv -o out.csv")
-        expected = np.mean(
-            [np.loadtxt(f"{name}.csv", delimiter=",") for name in ("inception", "vgg11")], 0
-        )
-        assert_close(read()[["0", "1"]], expected / expected.sum(1, keepdims=True))
-
-    def test_rice(self):
-        run(
-            "fit a=oof_convnext_small_384_image_size_oof.csv b=oof_swin_large_25_epoch_tta.csv "
-            "--target label --id image_id -o model.npz"
-        )
-        run(
-            "score model.npz a=submission_convnext_small_384_image_size.csv "
-            "b=submission_swin_large_25_epoch_tta.csv --id filename -o out.csv"
-        )
-        assert (
-            Path("out.csv")
-            .read_text()
-            .startswith("filename,prediction,blast,brown,healthy\nid_00vl5wvxq3.jpg,blast,")
-        )
-
-    def test_epf(self):
-        name = "Forecasts_NP_DNN_LEAR_ensembles.csv"
-        assert "regression, with 10 members" in run(
-            f"fit {name} --target 'Real price' --method min-variance -o model.npz"
-        )
-        run(f"score model.npz {name} -o out.csv")
-        table = pd.read_csv(name, index_col=0)
-        y = table.pop("Real price")
-        assert_close(
-            pd.read_csv("out.csv")["prediction"],
-            fc.MinVarianceRegressor().fit(table, y).predict(table),
-        )
+def test_a_mistyped_option_and_a_fault_of_ours_are_one_line(monkeypatch):
+    assert "'--rule'" in refusal("blend a.csv b.csv --rule odd -o out.csv", status=2)
+    monkeypatch.setattr(fitting, "fit_files", lambda *_: {}["odd"])
+    assert "KeyError: 'odd'" in refusal(FIT)

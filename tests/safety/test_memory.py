@@ -41,8 +41,8 @@ def test_files_that_have_grown_or_shrunk(n_rows, suffix, tmp_path):
 
 def test_files_that_change_between_the_passes_of_a_fit(tmp_path):
     class Changing(fc.PredictionFiles):
-        def __iter__(self):
-            yield from super().__iter__()
+        def parts(self):
+            yield from super().parts()
             write_members(tmp_path, 9000, "csv")
 
     files = Changing(write_members(tmp_path, 5000, "csv"), id="id", target="y")
@@ -56,9 +56,9 @@ def test_any_stream_whose_length_changes(call, change):
     class Unsteady(Stream):
         length = 300 - change
 
-        def __iter__(self):
+        def parts(self):
             self.length += change
-            yield numbers(self.length)[0], None
+            yield numbers(self.length)[0], None, None
 
     with pytest.raises(ValueError, match="has changed"):
         call(Unsteady())

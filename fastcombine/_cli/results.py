@@ -1,0 +1,135 @@
+"""Lays the combined predictions out as the output's columns."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from .._files import writer
+from .._files.faults import FileError
+from .._files.layout import Layout, Place
+from .._files.names import PROBABILITY_PREFIX, Matcher, loose
+from .._files.table import REAL, TEXT
+from .scoring import Scored
+
+METRICS_OF_PROBABILITIES = ("auc", "log_loss", "brier", "average_precision", "top_k", "squared")
+
+
+def judges_labels(scoring: str | None) -> bool:
+    return scoring is not None and not any(part in scoring for part in METRICS_OF_PROBABILITIES)
+
+
+class Results:
+    def __init__(self, layout: Layout, scoring: str | None) -> None:
+        self.layout, classes = layout, layout.meaning.classes
+        self.labels = None if classes is None else pl.Series(sorted(classes.tolist()))
+        self.remarks: list[str] = []
+        self.wants_labels, self.positive = False, 1
+        if layout.like:
+            self.read_like(layout.like, scoring)
+
+    def read_like(self, like: Place, scoring: str | None) -> None:
+        """Decide between labels and probabilities, by the file's own cells and then the metric."""
+        meaning, (table, columns) = self.layout.meaning, like
+        if meaning.task == "regression" or meaning.form == "votes":
+            return
+        if self.labels is not None and len(columns) > 1:
+            return
+        contents = set().union(*map(table.contents, columns))
+        name, n_classes = like.titles[0], 2 if self.labels is None else len(self.labels)
+        if n_classes > 2 and REAL in contents:
+            raise FileError(
+                table.path,
+                f"{name!r} is one column of fractions, but there are {n_classes} classes.",
+            )
+        if n_classes > 2 or contents & {REAL, TEXT}:
+            self.wants_labels, reason = REAL not in contents, "as the file's own column calls for"
+        elif scoring is not None:
+            self.wants_labels, reason = judges_labels(scoring), f"as {scoring} calls for"
+        else:
+            self.wants_labels = len(table.labels(columns) or ()) > 1
+            other = "roc_auc for probabilities" if self.wants_labels else "accuracy for labels"
+            reason = "as in the file" if self.wants_labels else "as log loss calls for"
+            reason += f" (pass --scoring {other})"
+        what = "the predicted label" if self.wants_labels else "the probability"
+        if self.labels is not None and not self.wants_labels:
+            names = [str(label) for label in self.labels]
+            is_first = Matcher(names).find(PROBABILITY_PREFIX.sub("", name)) == 0
+            self.positive = 0 if is_first else 1
+            what += f" of class {self.labels[self.positive]!r}"
+        self.remarks.append(
+            f"{'Each column' if columns[1:] else repr(name)} holds {what}, {reason}."
+        )
+
+    def write(self, batches: Iterable[Scored], path: Path) -> None:
+        suffix, like = path.suffix.lower(), self.layout.like
+        if suffix == ".npy":
+            writer.write_npy((self.array(batch.values) for batch in batches), path)
+        elif suffix == ".npz":
+            writer.write_npz(map(self.arrays, batches), path)
+        elif n_escaped := writer.write_table(
+            map(self.frame, batches), path, has_header=not like or like.table.has_header
+        ):
+            self.remarks.append(
+                f"{n_escaped:,} cells that a spreadsheet would run as formulas were put behind an "
+                "apostrophe. A .parquet output keeps them as they are."
+            )
+
+    def array(self, values: NDArray[Any]) -> NDArray[Any]:
+        if self.labels is not None and values.dtype.kind in "OTU":
+            return values.astype(np.array(self.labels.to_list()).dtype)
+        shape = self.layout.members[0].shape
+        return values.reshape(len(values), *shape) if self.labels is None else values
+
+    def arrays(self, batch: Scored) -> dict[str, NDArray[Any]]:
+        ids = {name or "index": plain_array(cells) for name, cells in batch.lead.items()}
+        if "prediction" in ids:
+            raise ValueError("The key cannot have a column named 'prediction'.")
+        return ids | {"prediction": self.array(batch.values)}
+
+    def frame(self, batch: Scored) -> pl.DataFrame:
+        like = self.layout.like
+        columns = [*batch.lead.values(), *self.columns(batch.values)]
+        if len({column.name for column in columns}) < len(columns):
+            raise ValueError("The key, the outputs and 'prediction' must all have different names.")
+        by_name = {column.name: column for column in columns}
+        if like and like.table.has_header:
+            by_name = {name: by_name[name] for name in like.table.names}
+        return pl.DataFrame(by_name)
+
+    def columns(self, values: NDArray[Any]) -> list[pl.Series]:
+        layout, like = self.layout, self.layout.like
+        if len(layout.members[0].shape) > 1:
+            raise ValueError("Arrays of more than two axes fit no table: write .npy or .npz.")
+        if self.labels is None and self.wants_labels:
+            values = (values > 0.5).astype(np.int8)
+        if values.ndim == 1:
+            cells = values.tolist() if values.dtype.kind in "OT" else values
+            return [pl.Series(like.titles[0] if like else "prediction", cells)]
+        names = layout.meaning.names or [str(at) for at in range(values.shape[1])]
+        sorted_names = names if self.labels is None else [str(label) for label in self.labels]
+        by_name = dict(zip(sorted_names, np.ascontiguousarray(values.T), strict=True))
+        if like and len(like.columns) == len(names):
+            return [pl.Series(x, by_name[name]) for x, name in zip(like.titles, names, strict=True)]
+        columns = [pl.Series(name, cells) for name, cells in by_name.items()]
+        if self.labels is None:
+            if like:
+                cause = f"it has {len(like.columns)} columns to fill, for {len(names)} outputs."
+                raise FileError(like.table.path, cause)
+            return columns
+        chosen = self.labels.gather(values.argmax(axis=1))
+        if like:
+            return [(chosen if self.wants_labels else columns[self.positive]).alias(like.titles[0])]
+        # Labels such as 007 are kept as text, but their columns still sort as numbers.
+        if all(isinstance(loose(name), int) for name in names):
+            columns.sort(key=lambda column: loose(column.name))
+        return [chosen.alias("prediction"), *columns]
+
+
+def plain_array(cells: pl.Series) -> NDArray[Any]:
+    """NumPy would pickle an array of objects."""
+    values = cells.to_numpy()
+    return values.astype(str) if values.dtype == object else values
