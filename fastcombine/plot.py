@@ -34,14 +34,18 @@ def weights(model: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def nu_path(model: Any, ax: Axes | None = None, *, output: int = 0) -> Axes:
+def nu_path(model: Any, ax: Axes | None = None, *, output: int | str = 0) -> Axes:
     """Draw the weights and the held-out loss against `nu`, for a model fitted with ``nu="cv"``.
 
     Where each of several outputs has chosen its own `nu`, this draws that of `output`.
     """
     path, chosen = _fitted(model, "path_", "a model fitted with nu='cv'"), model.nu_
     if path.nu.ndim == 2:
-        path, chosen = path._make(part[output] for part in path), chosen[output]
+        places = {name: at for at, name in enumerate(getattr(model, "output_names_", ()))}
+        at = places.get(output, output)
+        if at not in range(len(chosen)):
+            raise ValueError(f"output must be an output's name, or from 0 to {len(chosen) - 1}.")
+        path, chosen = path._make(part[at] for part in path), chosen[at]
     ax = _axes(ax)
     by_member = path.weights.mean(axis=1) if path.weights.ndim == 3 else path.weights
     heaviest = np.argsort(-by_member[0], kind="stable")

@@ -18,7 +18,11 @@ def standard_error(folds: Floats) -> Floats:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """The table that `compare` returns. Print it, or look a loss up as ``table["mean"]``."""
+    """The table that `compare` returns. Print it, or look a loss up as ``table["mean"]``.
+
+    `names`, `losses` and the rows of `fold_losses` are in one order, best first. A fold on which
+    the metric is undefined is left out.
+    """
 
     metric: str
     """The loss: a "neg_" scoring without its sign, or 1 minus any other."""

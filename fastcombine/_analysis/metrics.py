@@ -166,6 +166,7 @@ def join_tallies(first: Tallies, second: Tallies) -> Tallies:
 def target_moments(block: Block) -> Moments:
     weights = block.weight if block.weight.size else np.ones(block.n_rows)
     target, count = block.target.astype(np.float64), weights.sum()
-    mean = divide(weights @ target, count)
-    target[weights == 0] = mean
+    base = target[weights.argmax()].copy() if block.n_rows else np.zeros(target.shape[1])
+    target[weights == 0] = base
+    mean = base + divide(weights @ (target - base), count)  # exact for a constant
     return Moments(count, mean[:, None], (weights @ np.square(target - mean))[None])

@@ -29,11 +29,10 @@ class GivenProbabilities(ClassifierMixin, BaseEstimator):
 def score_with_scikit_learn(
     name: str, problem: Problem, outputs: NDArray[Any], target: Floats, weight: Floats
 ) -> float:
-    weights = {} if (weight == 1).all() else {"sample_weight": weight}
     if problem.is_regression:
         if problem.n_outputs == 1:
             outputs, target = outputs[:, 0], target[:, 0]
-        return float(get_scorer(name)(GivenPredictions(), outputs, target, **weights))
+        return apply_scorer(name, GivenPredictions(), outputs, target, weight)
     if name in ("roc_auc", "roc_auc_ovr"):
         if problem.is_multilabel:
             return mean_auc(outputs, target, weight)
@@ -50,7 +49,17 @@ def score_with_scikit_learn(
         )
     else:  # scikit-learn tells the task from the look of `classes_`
         given.classes_ = np.eye(problem.n_outputs, dtype=int)
-    return float(get_scorer(name)(given, outputs, truth, **weights))
+    return apply_scorer(name, given, outputs, truth, weight)
+
+
+def apply_scorer(name: str, given: Any, outputs: Any, truth: Any, weight: Floats) -> float:
+    weights = {} if (weight == 1).all() else {"sample_weight": weight}
+    try:
+        return float(get_scorer(name)(given, outputs, truth, **weights))
+    except TypeError as error:
+        if "sample_weight" not in str(error):
+            raise
+        raise ValueError(f"The scoring {name!r} takes no row weights.") from None
 
 
 def mean_auc(outputs: NDArray[Any], is_member: NDArray[Any], weight: Floats) -> float:

@@ -16,6 +16,7 @@ from .._inputs.schema import Schema
 from .._inputs.source import make_batch
 from .._methods.base import Method
 from .._methods.model import Model, extend_model, fit_model, merge_models
+from .._methods.score_maps import refuse_flat_maps
 
 # The attributes that describe the input. One whose value is None does not exist.
 INPUT_ATTRIBUTES = {
@@ -67,6 +68,11 @@ class Combiner(BaseEstimator):
         own, inputs = vars(self).get("classes"), vars(self).get("inputs", "probabilities")
         if schema is not None and inputs != schema.problem.inputs:
             raise ValueError(f"inputs must stay {schema.problem.inputs!r}, as at the first batch.")
+        known = None if schema is None else schema.column_classes
+        if own is not None and known is not None and np.asarray(own).tolist() != known.tolist():
+            raise ValueError(
+                f"classes must stay as they were at the first batch: {known.tolist()}."
+            )
         source, classes = open_source(P, y, weight), classes if own is None else own
         return open_training(source, self.nan_policy, self._task, classes, inputs, schema)
 
@@ -114,8 +120,10 @@ class Combiner(BaseEstimator):
             self._model = model.with_field(name[:-1], value)
         elif model is not None and name in (*INPUT_ATTRIBUTES, *fitted_names(model)):
             raise AttributeError(f"{name} follows from the fit, and cannot be assigned.")
-        elif name in ("weights_", "coef_", "intercept_", "templates_") and model is None:
-            raise NotFittedError(f"Fit this {type(self).__name__} before you assign {name}.")
+        elif name in ("weights_", "coef_", "intercept_", "templates_"):
+            if model is None:
+                raise NotFittedError(f"Fit this {type(self).__name__} before you assign {name}.")
+            raise AttributeError(f"This {type(self).__name__} has no {name} to assign.")
         else:
             super().__setattr__(name, value)
 
@@ -204,7 +212,9 @@ class OnePass(Combiner):
         method = method_of(self)
         with track(progress, "partial_fit"):
             if not self.__sklearn_is_fitted__():
-                return self._adopt(fit_model(method, self._open(P, y, sample_weight, classes)))
+                first = fit_model(method, self._open(P, y, sample_weight, classes))
+                refuse_flat_maps(first.schema)
+                return self._adopt(first)
             model = self._model
             known = model.schema.problem.outputs
             if classes is not None and set(map(str, np.asarray(classes).tolist())) != set(

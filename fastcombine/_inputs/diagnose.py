@@ -59,5 +59,8 @@ def faults_in(
     if reader.refuses_negatives and problem.is_regression:
         for at in np.flatnonzero(values < 0):
             yield int(members[at]), f"{values[at]:g} is negative, so it has no logarithm."
-    if not block.target.size and set(outputs) - set(outputs[~is_absent]):
-        yield None, "every member is missing."
+    if not block.target.size and (bare := set(outputs) - set(outputs[~is_absent])):
+        which = (
+            "" if is_absent.all() else f" for {problem.output_noun} {problem.outputs[min(bare)]!r}"
+        )
+        yield None, f"every member is missing{which}."

@@ -64,8 +64,12 @@ def common_index(known: Any, index: Any, subject: str) -> Any:
     """
     if known is None or index is None or index.equals(known):
         return index if known is None else known
+    if index.nlevels > 1 and None not in index.names and set(index.names) == set(known.names):
+        index = index.reorder_levels(known.names)
+        if index.equals(known):
+            return known
     is_shared = index.nlevels == known.nlevels and index.isin(known)
-    if np.all(is_shared) or (np.any(is_shared) and not (is_count(known) or is_count(index))):
+    if np.all(is_shared) or not (is_count(known) or is_count(index)):
         cause = "the others' index in another order" if np.all(is_shared) else "another index"
         raise ValueError(
             f"{subject} has {cause}. Rows are matched by position: reindex it first, or pass "

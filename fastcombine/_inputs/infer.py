@@ -239,7 +239,11 @@ def detect_form(source: Source, labels: NDArray[Any], inputs: str) -> str:
     is_named = bool(table.names and split_names(table.names, labels.tolist()))
     if inputs != "probabilities":
         # Names such as lgb_0 and lgb_1 are as likely to be two seeds of one model.
-        return "flat" if len(labels) > 2 or (is_named and labels.dtype.kind in "OSTU") else "binary"
+        if len(labels) > 2 or (is_named and labels.dtype.kind in "OSTU"):
+            return "flat"
+        with np.errstate(over="ignore"):
+            refuse_groups(np.exp(head_of(source.first)), "are logarithms of shares that sum to 1")
+        return "binary"
     if not table.holds_floats or table.holds_text:
         return "votes"
     head = head_of(source.first)
@@ -247,14 +251,18 @@ def detect_form(source: Source, labels: NDArray[Any], inputs: str) -> str:
         return "votes"
     if len(labels) > 2 or (is_named and has_paired_columns(table, head, labels)):
         return "flat"
+    refuse_groups(head, "sum to 1")
+    return "binary"
+
+
+def refuse_groups(head: NDArray[np.float64], fact: str) -> None:
     if width := group_width(head):
-        n_columns = len(table.widths)
+        n_columns = head.shape[1]
         raise ValueError(
-            f"Each {width} columns of P sum to 1, so they look like one member's classes, not like "
+            f"Each {width} columns of P {fact}, so they look like one member's classes, not like "
             f"{n_columns} members. Reshape P to (rows, {n_columns // width}, {width}), or give "
             "classes= if y lacks a class. If they are members, pass np.stack([1 - P, P], axis=-1)."
         )
-    return "binary"
 
 
 def are_float_votes(source: Source, head: NDArray[np.float64], labels: NDArray[Any]) -> bool:

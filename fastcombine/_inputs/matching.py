@@ -1,6 +1,7 @@
 """Finds the cell that each of a table's columns fills: by name if it has one, else by position."""
 
 import re
+import reprlib
 from collections import Counter
 from typing import Any
 
@@ -46,7 +47,7 @@ def member_cells(schema: Schema, table: Table, optional: Optional) -> Cells | No
     places = match_names(table, schema.names, schema.n_members, optional, "members")
     if table.has_output_axis:
         is_plain = not table.output_names and set(table.widths) == {schema.n_outputs}
-        if not is_plain or (table.is_numbered and schema.column_outputs):
+        if not is_plain:
             members = range(schema.n_members) if places is None else places
             orders = [member_outputs(schema, table, at) for at in range(len(table.widths))]
             pairs = zip(members, orders, strict=True)
@@ -111,8 +112,13 @@ def member_outputs(schema: Schema, table: Table, at: int) -> list[int]:
     problem, width = schema.problem, table.widths[at]
     title = f"Member {table.names[at]!r}" if table.names else f"Member {at}"
     names = table.output_names[at] if table.output_names else None
-    if names is None and table.index is not None and table.is_numbered:
-        # pandas' numbering names the classes if they are those very numbers.
+    if (
+        names is None
+        and table.index is not None
+        and table.is_numbered
+        and not schema.column_outputs
+    ):
+        # pandas' numbering names the classes if they are those very numbers, in their own order.
         are_classes = problem.is_classification and set(problem.outputs) >= set(range(width))
         if are_classes and (width == problem.n_outputs or schema.has_declared_classes):
             names = list(range(width))
@@ -139,8 +145,16 @@ def match_outputs(schema: Schema, names: list[Any], title: str) -> list[int]:
     for name in names:
         place = index.get(name, index.get(str(name)))
         if place is None:
-            raise ValueError(f"{title} has a column {name!r}, which is not a known {noun}.")
+            raise ValueError(
+                f"{title} has a column {name!r}, which is not a known {noun}; those are "
+                f"{reprlib.repr(outputs)}."
+            )
         order.append(place)
+    if len(order) == 1 and len(outputs) == 2 and schema.problem.is_classification:
+        raise ValueError(
+            f"{title} has no column for class {outputs[1 - order[0]]!r}. Give it both columns, or "
+            "give every member only that of the second class."
+        )
     counts = Counter(order)
     for place, output in enumerate(outputs):
         if counts[place] > 1:

@@ -68,6 +68,8 @@ def as_member_weights(weights: Any, titles: list[str], are_names: bool) -> NDArr
     """Weights in the members' order. Named weights are matched to named members."""
     weights = in_order(weights, titles, are_names, "weights and P must name the same members")
     values = np.array(weights, np.float64)
+    if isinstance(weights, np.ma.MaskedArray) and weights.mask.any():
+        raise ValueError("weights must not be masked: give a member weight 0 to leave it out.")
     if values.shape != (len(titles),):
         raise ValueError(f"weights must hold one number for each of the {len(titles)} members.")
     if not values.min() >= 0 or not 0 < values.sum() < np.inf:

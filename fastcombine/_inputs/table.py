@@ -123,6 +123,8 @@ def from_member(member: Any, title: str) -> Table:
         return Table([as_source(member)], [member.dtype], len(member), (1,), False)
     frame, names = as_frame(member), None
     if frame is None:
+        if isinstance(member, list) and member and isinstance(member[0], list | tuple | set):
+            refuse_ragged(member, title)
         sources = [as_source(member)]
         shape = tuple(sources[0].shape)
     else:
@@ -144,6 +146,14 @@ def from_member(member: Any, title: str) -> Table:
         is_numbered=frame is not None,
         index=index_of(member),
     )
+
+
+def refuse_ragged(rows: list[Any], title: str) -> None:
+    if isinstance(rows[0], set) or len({np.size(row) for row in rows}) > 1:
+        raise ValueError(
+            f"The rows of {title} differ in length. Give several labels as a matrix of 0 and 1, "
+            "as scikit-learn's MultiLabelBinarizer makes."
+        )
 
 
 def from_mapping(members: Mapping[Any, Any]) -> Table:

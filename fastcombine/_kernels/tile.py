@@ -114,7 +114,7 @@ def load_picked(rows: Rows, count: int) -> int:
         return REFUSED
     if rows.scale == LOGITS or rows.ramps.shape[0] > 0:
         to_probabilities(rows, n_groups, state)
-    if rows.form == BINARY or rows.form == VOTES:
+    elif rows.form == BINARY or rows.form == VOTES:
         expand(rows, n_groups, state)
     if rows.form == FLAT and not sums_to_one(rows, n_groups):
         return REFUSED
@@ -240,19 +240,22 @@ def screen(rows: Rows, n_groups: int) -> int:
 
 
 def to_probabilities(rows: Rows, n_groups: int, state: int) -> None:
-    tile, width = rows.tile, values_per_member(rows)
+    tile = rows.tile
     for group in range(n_groups):
         for member in range(rows.n_members):
             first = member * rows.n_outputs
             if rows.scale == SCORES:
                 scores_to_logits(tile, group, member, first, rows.ramps, rows.biases)
-            if rows.task == CLASSIFICATION and width > 1:
-                softmax(tile, group, first, width)
+            if rows.form == BINARY:  # 1 - p would lose the first class's digits
+                tile[group, first + 1] = tile[group, first]
+                tile[group, first] = splat(0)
+            if rows.task == CLASSIFICATION:
+                softmax(tile, group, first, rows.n_outputs)
             else:
-                for cell in range(first, first + width):
+                for cell in range(first, first + rows.n_outputs):
                     tile[group, cell] = sigmoid(tile[group, cell])
             if state == GAPS:
-                for cell in range(first, first + width):
+                for cell in range(first, first + rows.n_outputs):
                     tile[group, cell] *= rows.present[group, member]
 
 

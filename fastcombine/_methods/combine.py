@@ -118,7 +118,8 @@ def combine(
 def schema_for(rule: str, source: Source, task: str | None, classes: Any, inputs: str) -> Schema:
     has_output_axis = source.first.table.has_output_axis
     if task is None and has_output_axis:
-        task = source.task or CLASSIFICATION
+        is_lone_score = inputs != "probabilities" and source.first.table.widths[0] == 1
+        task = source.task or (MULTILABEL if is_lone_score else CLASSIFICATION)
     if rule == "vote" and not has_output_axis and task in (None, CLASSIFICATION):
         return infer_vote_schema(source, classes, inputs)
     task = task or (REGRESSION if inputs == "probabilities" else MULTILABEL)
@@ -129,6 +130,8 @@ def schema_for(rule: str, source: Source, task: str | None, classes: Any, inputs
         )
     if rule == "vote" and task == REGRESSION:
         raise ValueError("Numbers cannot vote: use 'median', or leave out task= to vote on labels.")
+    if rule == "rank_mean" and inputs == "logits" and task == MULTILABEL:
+        inputs = "scores"  # a sigmoid keeps their order, until it rounds to 1
     return infer_schema(source, task, classes, inputs)
 
 

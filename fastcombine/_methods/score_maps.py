@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._inputs.dataset import Dataset
 from .._inputs.faults import require_rows
-from .._inputs.schema import ScoreMaps
+from .._inputs.schema import Schema, ScoreMaps
 from .._summaries.base import Floats
 from .._summaries.counted import count
 from .._summaries.limits import Size, refuse_oversized
@@ -25,6 +25,8 @@ KNOT_LOGITS = np.linspace(-6, 6, 13)
 KNOT_LEVELS = np.concatenate([[0], 1 / (1 + np.exp(-KNOT_LOGITS)), [1]])
 N_RAMPS = len(KNOT_LEVELS) - 1
 NARROWEST_RAMP, LARGEST_SCORE = 1e-30, 1e30  # so that slopes and products stay within float32
+
+OUT_OF_RANGE = "A member's scores must be on a scale between 1e-30 and 1e30: rescale them."
 
 # Penalties on the summed loss: on the change in rise from ramp to ramp, and on rises and biases.
 BEND_PENALTY, SIZE_PENALTY = 1.0, 0.02
@@ -57,6 +59,17 @@ def with_score_maps(data: Dataset) -> Dataset:
     return data.with_schema(replace(schema, score_maps=ScoreMaps(ramps, biases)))
 
 
+def refuse_flat_maps(schema: Schema) -> None:
+    """Later batches would keep maps under which every score means the same."""
+    if (maps := schema.score_maps) is not None:
+        lows, highs, slopes = np.moveaxis(maps.ramps, -1, 0)
+        if np.abs((highs - lows) * slopes).max() < 1e-6:
+            raise ValueError(
+                "The first batch fixes the maps from scores to probabilities, and this one shows "
+                "nothing of them. Begin with a fair sample of the rows, which has every class."
+            )
+
+
 def fit_map(
     scores: Floats, truth: NDArray[Any], weight: Floats, is_softmax: bool
 ) -> tuple[Floats, Floats]:
@@ -77,11 +90,16 @@ def fit_map(
 
 def knots_of(scores: Floats, weight: Floats) -> Floats:
     is_ordinary = np.abs(scores) < LARGEST_SCORE
+    if len(np.unique(scores[~is_ordinary])) > max(2, is_ordinary.sum()):
+        raise ValueError(OUT_OF_RANGE)
     if not is_ordinary.any():
         return np.array([-1.0, 1.0])
     weights = np.broadcast_to(weight[:, None], scores.shape)[is_ordinary]
     knots = np.quantile(scores[is_ordinary], KNOT_LEVELS, weights=weights, method="inverted_cdf")
-    return np.asarray(knots[np.diff(knots, prepend=-np.inf) > NARROWEST_RAMP])
+    apart = np.asarray(knots[np.diff(knots, prepend=-np.inf) > NARROWEST_RAMP])
+    if len(apart) == 1 and knots[0] != knots[-1]:
+        raise ValueError(OUT_OF_RANGE)
+    return apart
 
 
 def minimise_loss(

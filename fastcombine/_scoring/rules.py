@@ -15,6 +15,7 @@ from .._kernels.borda import FEW_CLASSES, borda
 from .._kernels.profile_clusters import cluster_profiles
 from .._kernels.scalar_clusters import Table
 from .._summaries.base import Floats
+from .._summaries.limits import TooLargeError
 from .alone import gaps_by_output
 from .blend import blend_scorer
 from .output import NORMALISED, SOFTMAX, Reals, run_scorer
@@ -32,6 +33,7 @@ ORDER_STATISTICS = {
     "cluster": order_statistics.CLUSTER,
 }
 ROW_RULES = ("mean", "median", "trimmed_mean", *POOLS, "vote", "borda", "cluster")
+MAX_ROW_STEPS = 2**27  # a tile of rows cannot be interrupted
 
 
 def rule_scorer(
@@ -136,6 +138,13 @@ class OrderStatistic:
         self, rule: int, weights: Floats, levels: NDArray[np.int64], trim: float, mode: int
     ) -> None:
         self.rule, self.levels, self.mode = rule, levels, mode
+        is_general = rule == order_statistics.CLUSTER and levels.tolist() != [2]
+        self.n_clusters = int(levels[0]) if is_general else 0  # in the table that those need
+        if self.n_clusters * len(weights) ** 2 > MAX_ROW_STEPS:
+            raise TooLargeError(
+                f"{self.n_clusters} clusters of {len(weights):,} members would take too long in "
+                "each row. Use n_clusters=2, or fewer members."
+            )
         self.is_equal = bool((weights == weights[0]).all())
         even = np.full_like(weights, 0.5 ** len(weights).bit_length())  # whose sums are exact
         self.weights = Reals(even if self.is_equal else weights)
@@ -145,8 +154,7 @@ class OrderStatistic:
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         schema, tile_rows = block.schema, block.tile_rows(at_least=8 * block.lanes)
         n_members, precision = schema.n_members, block.precision
-        needs_table = self.rule == order_statistics.CLUSTER and self.levels.tolist() != [2]
-        n_clusters = int(self.levels[0]) if needs_table else 0
+        n_clusters = self.n_clusters
         order: Any = (
             self.rule,
             self.network,
