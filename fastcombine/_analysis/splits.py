@@ -85,6 +85,10 @@ def make_splits(data: Dataset, cv: Any) -> Splits:
     if isinstance(cv, Integral):
         from sklearn.model_selection import GroupKFold
 
+        if (n_groups := len(np.unique(data.groups))) < int(cv):
+            raise ValueError(
+                f"There are {n_groups} groups, which is too few for {cv} folds. Lower cv."
+            )
         cv = GroupKFold(int(cv))
     if hasattr(cv, "split") and not isinstance(cv, str):
         cv = split_with(cv, data, n_rows)

@@ -109,7 +109,7 @@ def describe_task(files: FileStream) -> str:
     return (
         f"Task: classification into {len(meaning.classes)} classes "
         f"({shown(meaning.classes.tolist())}), "
-        f"with {n_members} members' {given}{' of the second' * (meaning.form == 'binary')}."
+        f"with {n_members} members' {given}{' of one class' * (meaning.form == 'binary')}."
     )
 
 

@@ -10,59 +10,18 @@ from numpy.typing import NDArray
 
 from .._files import writer
 from .._files.faults import FileError
-from .._files.layout import Layout, Place
-from .._files.names import PROBABILITY_PREFIX, Matcher, loose
-from .._files.table import REAL, TEXT
+from .._files.layout import Layout
+from .._files.names import loose
+from .lone_column import lone_column
 from .scoring import Scored
-
-METRICS_OF_PROBABILITIES = ("auc", "log_loss", "brier", "average_precision", "top_k", "squared")
-
-
-def judges_labels(scoring: str | None) -> bool:
-    return scoring is not None and not any(part in scoring for part in METRICS_OF_PROBABILITIES)
 
 
 class Results:
     def __init__(self, layout: Layout, scoring: str | None) -> None:
         self.layout, classes = layout, layout.meaning.classes
         self.labels = None if classes is None else pl.Series(sorted(classes.tolist()))
-        self.remarks: list[str] = []
-        self.wants_labels, self.positive = False, 1
-        if layout.like:
-            self.read_like(layout.like, scoring)
-
-    def read_like(self, like: Place, scoring: str | None) -> None:
-        """Decide between labels and probabilities, by the file's own cells and then the metric."""
-        meaning, (table, columns) = self.layout.meaning, like
-        if meaning.task == "regression" or meaning.form == "votes":
-            return
-        if self.labels is not None and len(columns) > 1:
-            return
-        contents = set().union(*map(table.contents, columns))
-        name, n_classes = like.titles[0], 2 if self.labels is None else len(self.labels)
-        if n_classes > 2 and REAL in contents:
-            raise FileError(
-                table.path,
-                f"{name!r} is one column of fractions, but there are {n_classes} classes.",
-            )
-        if n_classes > 2 or contents & {REAL, TEXT}:
-            self.wants_labels, reason = REAL not in contents, "as the file's own column calls for"
-        elif scoring is not None:
-            self.wants_labels, reason = judges_labels(scoring), f"as {scoring} calls for"
-        else:
-            self.wants_labels = len(table.labels(columns) or ()) > 1
-            other = "roc_auc for probabilities" if self.wants_labels else "accuracy for labels"
-            reason = "as in the file" if self.wants_labels else "as log loss calls for"
-            reason += f" (pass --scoring {other})"
-        what = "the predicted label" if self.wants_labels else "the probability"
-        if self.labels is not None and not self.wants_labels:
-            names = [str(label) for label in self.labels]
-            is_first = Matcher(names).find(PROBABILITY_PREFIX.sub("", name)) == 0
-            self.positive = 0 if is_first else 1
-            what += f" of class {self.labels[self.positive]!r}"
-        self.remarks.append(
-            f"{'Each column' if columns[1:] else repr(name)} holds {what}, {reason}."
-        )
+        self.lone = None if layout.like is None else lone_column(layout, layout.like, scoring)
+        self.remarks = [self.lone.remark] if self.lone else []
 
     def write(self, batches: Iterable[Scored], path: Path) -> None:
         suffix, like = path.suffix.lower(), self.layout.like
@@ -104,8 +63,8 @@ class Results:
         layout, like = self.layout, self.layout.like
         if len(layout.members[0].shape) > 1:
             raise ValueError("Arrays of more than two axes fit no table: write .npy or .npz.")
-        if self.labels is None and self.wants_labels:
-            values = (values > 0.5).astype(np.int8)
+        if like and self.lone:
+            return list(map(pl.Series.alias, self.lone.cells(values), like.titles))
         if values.ndim == 1:
             cells = values.tolist() if values.dtype.kind in "OT" else values
             return [pl.Series(like.titles[0] if like else "prediction", cells)]
@@ -121,8 +80,6 @@ class Results:
                 raise FileError(like.table.path, cause)
             return columns
         chosen = self.labels.gather(values.argmax(axis=1))
-        if like:
-            return [(chosen if self.wants_labels else columns[self.positive]).alias(like.titles[0])]
         # Labels such as 007 are kept as text, but their columns still sort as numbers.
         if all(isinstance(loose(name), int) for name in names):
             columns.sort(key=lambda column: loose(column.name))

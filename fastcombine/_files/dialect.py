@@ -30,10 +30,16 @@ class Dialect:
 def sniff(path: Path, lines: list[str], header: bool | None, wanted: list[str]) -> Dialect:
     """`wanted` are column names that the user gave, and that therefore mark the header."""
     separator = max(SEPARATORS, key=lambda mark: fit_of(split(lines, mark)))
+    if lines and all(
+        " " in x.strip() and all(map(NUMBER.fullmatch, x.split())) for x in lines[:20]
+    ):
+        separator = " " if "," not in lines[0] else separator  # as NumPy's savetxt writes
     records = split(lines, separator)
     if not records:
         raise FileError(path, "the file is empty.")
     width = commonest_width(records)
+    if has_row_names(lines, records, width):
+        records[0][2].insert(0, "")
     folded = {name.casefold() for name in wanted if name and not NUMBER.fullmatch(name)}
 
     def is_named(row: list[str]) -> bool:
@@ -91,6 +97,14 @@ def split(lines: list[str], separator: str) -> list[Record]:
             records.append((start, reader.line_num, [cell.strip() for cell in row]))
         start = reader.line_num
     return records
+
+
+def has_row_names(lines: list[str], records: list[Record], width: int) -> bool:
+    """R's write.table quotes them, and leaves them out of the header."""
+    if len(records) < 2 or len(records[0][2]) != width - 1 or not records[1][2][-1]:
+        return False
+    are_quoted = all(lines[start].startswith('"') for start, _, _ in records[:2])
+    return are_quoted and not any(map(is_known, records[1][2]))
 
 
 def commonest_width(records: list[Record]) -> int:

@@ -11,7 +11,7 @@ from .faults import FileError, UnclearError
 from .layout import Meaning, Member, Place, is_unit, sums_to_one
 from .names import MISSING, PROBABILITY_PREFIX, Matcher, as_classes, bare_names, loose, shown
 from .options import Options
-from .outputs import Wanted
+from .outputs import Wanted, choices_among
 from .table import REAL, TEXT
 
 BINARY = {0, 1, "true", "false"}
@@ -164,7 +164,10 @@ def interpret(
     else:
         classes = find_classes(members, truth, form, list(wanted.names))
     assert classes is not None
-    is_presumed = not (truth or schema or options.task or options.classes) and form == "profiles"
+    is_said = (
+        options.task or options.classes or options.rule == "borda" or inputs != "probabilities"
+    )
+    is_presumed = form == "profiles" and not (truth or schema or is_said)
     meaning = Meaning(task, form, inputs, classes, is_presumed=is_presumed)
     if form == "votes":
         if options.is_blend and options.rule != "vote":
@@ -194,6 +197,12 @@ def find_classes(
         found = [names for m in members if m.width > 1 and (names := own_names(m, labels))]
     for names in found:
         known = Matcher(labels)
+        if truth is not None and all(known.find(name) is None for name in names):
+            raise UnclearError(
+                members[0].table.path,
+                f"none of the columns {shown(names)} is named for a class of {shown(labels)}.",
+                choices_among(members[0].titles or ())[:-1],
+            )
         labels = labels + [name for name in names if known.find(name) is None]
     return as_classes(labels) if labels else np.arange(max(2, *(m.width for m in members)))
 

@@ -18,7 +18,11 @@ is_id_name = named(r"(.*[\W_])?(uu)?ids?|id[\W_].*|key|(?-i:.*[a-z]I[dD])")
 is_counter_name = named(r"index|unnamed: \d+|__index_level_\d+__|")
 is_fold_name = named(r"(cv|k)?[\W_]?fold([\W_]?id)?|split")
 is_weight_name = named(r"(sample[\W_]?)?weights?")
-is_truth_name = named(r"y|y[\W_]?true|labels?|targets?|truth|actuals?|obs|observed")
+is_truth_name = named(
+    r"y|(y|.+[\W_])?true|true[\W_].+|labels?|targets?|(ground[\W_]?)?truth|gt|gold|actuals?|"
+    r"obs|observed"
+)
+is_label_name = named(r"(.+[\W_])?(label|class)")
 is_level_name = named(r"(quantile|percentile)([\W_]level)?|level|horizon")
 is_member_name = named(r"(model|member|method|team|algorithm|learner)([\W_]?(name|id))?")
 is_spread_name = named(

@@ -19,7 +19,7 @@ from .names import (
 )
 from .options import Options, join_list
 from .outputs import may_be_given
-from .table import TEXT, FileTable
+from .table import TEXT, WHOLE, FileTable
 
 Free = dict[FileTable, list[int]]  # the columns that have no role yet
 
@@ -78,7 +78,12 @@ def find_truths(tables: list[FileTable], truth: FileTable | None, options: Optio
     if len(free) != 1:
         titles = truth.titles(free)
         likely = [name for name in titles if may_be_given(name, options)] or titles[::-1]
-        readings = [{"target": (name,)} for name in likely[:3]] + [{"target": titles}]
+        first = tables[0]
+        predicted = tuple(
+            x for x in titles if (at := first.find(x)) is not None and first.is_real(at)
+        )
+        choices = [predicted] if predicted else [*((name,) for name in likely[:3]), titles]
+        readings = [{"target": names} for names in choices]
         raise UnclearError(truth.path, "cannot tell which columns hold the truth.", readings)
     return [Place(truth, (free[0],))]
 
@@ -145,8 +150,10 @@ def infer_keys(free: Free, members: list[FileTable], options: Options) -> Matchi
     counters = shared_columns(free)
     if all(counters.values()) and not any(keys[table] for table in members[1:]):
         return Matching({x: key[:1] for x, key in counters.items()}, len(free) > 1)
-    for table in free:
-        refuse_shuffled(table, [at for at in free[table] if at not in telling[table]], options)
+    for table in members:
+        numbered = [at for at in keys[table] if table.head_contents(at) == {WHOLE}]
+        own_counters = [at for at in free[table] if at not in telling[table]]
+        refuse_shuffled(table, own_counters + numbered * (len(keys[table]) == 1), options)
     return Matching(keys, False)
 
 
@@ -155,7 +162,7 @@ def refuse_shuffled(table: FileTable, counters: list[int], options: Options) -> 
         if at not in table.opaque and np.any(np.diff(table.head_numbers(at)[:, 0]) <= 0):
             raise UnclearError(
                 table.path,
-                "its index is out of order, but not every file has an id to join it by. Save one "
-                "in every file, unless the rows are in one order all the same.",
+                f"its {table.names[at] or 'index'} is out of order, and another file has no "
+                "id. Save one in every file, unless the rows are in one order all the same.",
                 [{"ignore": (*options.ignore, table.names[at])}],
             )

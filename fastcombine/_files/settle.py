@@ -10,7 +10,7 @@ from .layout import Layout, Meaning, Member, Place
 from .like import find_slots
 from .meaning import interpret, wanted_outputs
 from .members import is_named_as_member, match_members
-from .names import is_level_name
+from .names import is_label_name, is_level_name
 from .options import Options
 from .outputs import Found, Reals, Wanted, find_outputs, may_be_given, unclear_outputs
 from .table import TEXT, WHOLE, FileTable
@@ -56,7 +56,11 @@ class Settling:
         for member in members:
             self.take(Place(member.table, member.columns))
         meaning, members = interpret(members, truth, wanted, options)
-        like = find_slots(self.like, self.free[self.like], meaning, options) if self.like else None
+        like = None
+        if self.like is not None:
+            shared = list(self.tables[0].titles(self.free[self.tables[0]]))
+            shared = [x for x in shared if not may_be_given(x, options) and x not in meaning.names]
+            like = find_slots(self.like, self.free[self.like], shared, meaning, options)
         self.take(like)
         for table in self.tables:  # beside pred_a and pred_b, the columns a and b are the truth
             self.take(Place(table, roles.find_all(table, meaning.output_names or ()) or ()))
@@ -150,9 +154,9 @@ class Settling:
         """The columns that might have been the predictions, and are not part of the key."""
         rivals = [at for at in self.guessed[table].rivals or () if at not in keys[table]]
         return [
-            table.names[at]
-            for at in rivals
-            if meaning.form == "votes" or table.head_contents(at) != {TEXT}
+            name
+            for at, name in zip(rivals, table.titles(rivals), strict=True)
+            if meaning.form == "votes" or table.head_contents(at) != {TEXT} or is_label_name(name)
         ]
 
     def find_copies(self, keys: Keys, is_joined: bool, meaning: Meaning) -> list[list[Place]]:

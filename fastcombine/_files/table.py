@@ -87,7 +87,8 @@ class FileTable(ABC):
             raise UnclearError(
                 self.path,
                 f"in data row {n_before + row + 1}, column {self.names[int(cells.name)]!r} holds "
-                f"{cells[row]!r}, which is not a number with the decimal mark {mark!r}.",
+                f"{cells[row]!r}, which is not a number with the decimal mark {mark!r}. Numbers "
+                "must be saved plainly, with no units or thousands separators.",
                 [{"decimal": ","}] * (is_first_fraction and cells[row].count(",") == 1),
             )
         return values

@@ -290,3 +290,32 @@ def test_a_grid_of_names_may_be_members_or_outputs():
     command = f"blend {write(w='id,a_x,a_y,b_x,b_y 1,1.5,2.5,3.5,4.5')}"
     assert offers(f"{command} -o out.csv") == ["--columns a_x,a_y,b_x,b_y", "--target x,y"]
     assert result_of(f"{command} --target x,y") == {"id": [1], "x": [2.5], "y": [3.5]}
+
+
+def test_a_confidence_in_a_label_is_no_probability():
+    files = write(a="id,label,score 1,u,.9 2,v,.8", b="id,label,score 1,v,.6 2,v,.7")
+    assert offers(f"blend {files} -o out.csv")[1].startswith("--columns label --rule vote")
+
+
+def test_logits_need_not_sum_to_one():
+    logits = np.array([[[1.5, 2.5, 3.25]], [[0.5, 5.5, 1.25]]])
+    for name, own in zip("ab", logits, strict=True):
+        np.savetxt(f"{name}.txt", own)
+    run("blend a.txt b.txt --inputs logits -o out.npy")
+    assert_close(np.load("out.npy"), fc.combine(logits.swapaxes(0, 1), inputs="logits"))
+
+
+def test_the_targets_that_are_offered_are_those_that_are_predicted():
+    text = "id,flu,cold 1,.25,.5 2,.75,.125"
+    *files, truth = write(a=text, b=text, t="id,age,flu,cold 1,30,0,1 2,40,1,0").split()
+    command = f"fit {' '.join(files)} --truth {truth} --method mean -o model.npz"
+    assert offers(command) == ["--target flu,cold"]
+
+
+@pytest.mark.parametrize("header", ['"pred"', '"fold";"pred"'])
+def test_row_names_from_r(header):
+    fold = "1;" * (";" in header)
+    files = write(
+        a=f'{header} "1";{fold}.5 "2";{fold}1.5', b=f'{header} "2";{fold}2.5 "1";{fold}.5'
+    )
+    assert result_of(f"blend {files}")["prediction"] == [0.5, 2]

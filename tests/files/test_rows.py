@@ -173,8 +173,10 @@ def test_rows_by_position_are_checked_by_what_they_carry():
     files = write(a="y_true,y_pred 1.5,1.25 2.5,2.25", b="y_true,y_pred 2.5,2.75 1.5,1.75")
     assert "its 'y_true' is '2.5', where a.csv has '1.5'" in refusal(f"blend {files} -o out.csv")
     np.save("c.npy", [0.5, 0.25])
-    files = write(a="id,p 1,.1 2,.2", b="id,p 2,.2 1,.1")
-    assert "its 'id' is '2'" in refusal(f"blend {files} c.npy -o out.csv")
+    files = write(a="id,p u,.1 v,.2", b="id,p v,.2 u,.1")
+    assert "its 'id' is 'v'" in refusal(f"blend {files} c.npy -o out.csv")
+    files = write(a="id,p 1,.1 0,.2", b="id,p 1,.2 0,.1")
+    assert offers(f"fit {files} --truth c.npy --method mean -o model.npz") == ["--ignore id"]
 
 
 @pytest.mark.parametrize("files", ["a.csv b.csv --columns p", "a.csv"])

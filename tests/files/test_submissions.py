@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from running import refusal, result_of, run, write
+from running import offers, refusal, result_of, run, write
 from samples import profiles
 
 import fastcombine as fc
@@ -112,3 +112,28 @@ def test_formulas_do_not_run():
     assert pd.read_csv("out.csv").id.tolist() == ["'=1+1", "'@SUM(A1)", "-a1b2", "@ann"]
     run("blend a.csv b.csv -o out.parquet")
     assert pd.read_parquet("out.parquet").id.tolist() == ids
+
+
+@pytest.mark.parametrize(
+    ("like", "options", "expected"),
+    [
+        ("id,won 1,0 2,0", "", [0.25, 0.75]),
+        ("id,won 1,0 2,0", "--scoring accuracy", [0, 1]),
+        ("id,won 1,False 2,False", "", [False, True]),
+        ("id,won 1,No 2,No", "--task classification", ["No", "Yes"]),
+        ("id,is_fraud 1,.5 2,.5", "--classes fraud,legit", [0.75, 0.25]),
+    ],
+)
+def test_a_blend_of_one_column_follows_the_file_too(like, options, expected):
+    files = write(a="id,p 1,.25 2,.5", b="id,p 1,.25 2,1")
+    found = result_of(f"blend {files} --like {write(like=like)} {options}")
+    assert list(found.values())[1] == expected
+
+
+def test_unnamed_classes_fill_the_files_columns():
+    for name in "ab":
+        np.save(f"{name}.npy", [[0.5, 0.125, 0.375]])
+    command = f"blend a.npy b.npy --like {write(like='row,u,v,w 7,0,0,0')}"
+    assert result_of(command) == {"row": [7], "u": [0.5], "v": [0.125], "w": [0.375]}
+    write(like="row,w,u,v 7,0,0,0")
+    assert offers(f"{command} -o out.csv") == ["--classes w,u,v"]
