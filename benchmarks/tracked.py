@@ -7,7 +7,6 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from pathlib import Path
 
 import fastcombine as fc
 
@@ -109,25 +108,48 @@ class StartUp:
 
 
 class Files:
-    """`fit` then `score` on ten files. The target for memory is 1.5 GB."""
+    """The command beside scripts. The targets are 1× polars and 4× pandas for `blend`, and 1.5×
+    both for the others."""
 
-    params = ("csv 2", "parquet 2", "parquet 20")
-    param_names = ("format and millions of rows",)
+    params = tuple(files.JOBS)
+    param_names = ("job",)
     timeout = 3000
 
     def setup_cache(self):
         results = {}
-        for case in self.params:
-            suffix, millions = case.split()
+        for title, job in files.JOBS.items():
             with tempfile.TemporaryDirectory() as folder:
-                files.prepare_files(Path(folder), int(millions) * 10**6, suffix)
-                results[case] = files.measure("fastcombine", Path(folder), suffix)
+                results[title] = files.compare(folder, job)
         return results
 
-    def track_seconds(self, results, case):
-        return results[case][0]
+    def track_seconds(self, results, title):
+        return results[title][0]
 
-    def track_peak_gigabytes(self, results, case):
-        return results[case][1]
+    def track_speed_up_over_polars(self, results, title):
+        return results[title][2]
 
-    track_seconds.unit, track_peak_gigabytes.unit = "seconds", "GB"
+    def track_speed_up_over_pandas(self, results, title):
+        return results[title][3]
+
+    track_seconds.unit = "seconds"
+    track_speed_up_over_polars.unit = track_speed_up_over_pandas.unit = "ratio"
+
+
+class LargeFiles:
+    """`fit` and `score` on 20M rows. The targets are 1.5 GB, and 13 times the time of 2M rows."""
+
+    params = (False, True)
+    param_names = ("shuffled",)
+    timeout = 3000
+
+    def setup_cache(self):
+        with tempfile.TemporaryDirectory() as folder:
+            return {shuffled: files.scale(folder, shuffled) for shuffled in self.params}
+
+    def track_peak_gigabytes(self, results, shuffled):
+        return results[shuffled][0]
+
+    def track_growth_in_time(self, results, shuffled):
+        return results[shuffled][1]
+
+    track_peak_gigabytes.unit, track_growth_in_time.unit = "GB", "ratio"

@@ -19,15 +19,28 @@ Trial = Callable[[Options], None]
 
 
 def advised(doubt: UnclearError, options: Options, trial: Trial) -> FileError:
-    tried = itertools.islice(completions(doubt.readings, options, {}, trial), MAX_TRIALS)
+    obstacles: list[FileError] = []
+
+    def noting_obstacles(tried: Options) -> None:
+        try:
+            trial(tried)
+        except FileError as error:
+            obstacles.extend([error] * (type(error) is FileError))
+            raise
+
+    tried = itertools.islice(completions(doubt.readings, options, {}, noting_obstacles), MAX_TRIALS)
     offers: list[Reading] = []
     for reading in filter(None, tried):
         if not any(offer.items() <= reading.items() for offer in offers):
             offers.append(reading)
         if len(offers) == MAX_OFFERS:
             break
-    advice = f" Pass {'; or '.join(map(as_arguments, offers))}" if offers else ""
-    return FileError(doubt.path, doubt.cause + advice)
+    if offers:
+        return FileError(
+            doubt.path, f"{doubt.cause} Pass {'; or '.join(map(as_arguments, offers))}"
+        )
+    why = "".join(f" No option helps, because of {error}" for error in obstacles[:1])
+    return FileError(doubt.path, doubt.cause + why)
 
 
 def completions(

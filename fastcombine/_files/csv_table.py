@@ -15,9 +15,10 @@ import polars as pl
 from .dialect import NUMBER, decimal_mark, sniff
 from .faults import NOT_TEXT, FileError
 from .names import INTEGER
-from .table import HEAD_ROWS, FileTable
+from .table import FileTable
 
-HEAD_BYTES = 2**18
+HEAD_BYTES = 2**16
+SNIFFED_LINES = 200
 
 
 class CsvTable(FileTable):
@@ -32,7 +33,7 @@ class CsvTable(FileTable):
             raise FileError(path, NOT_TEXT)
         self.line_end = "\r" if lines and lines[0].endswith("\r") else "\n"
         self.row_bytes = sum(map(len, lines)) // max(len(lines), 1) + 1
-        unmarked = [line.lstrip("\ufeff") for line in lines[: HEAD_ROWS + 50]]
+        unmarked = [line.lstrip("\ufeff") for line in lines[:SNIFFED_LINES]]
         self.dialect = dialect = sniff(path, unmarked, header, wanted)
         self.start = len("".join(lines[: dialect.n_lines_before]).encode())
         if not self.start and lines[0].startswith("\ufeff"):

@@ -68,7 +68,7 @@ def kind_of_members(members: list[Member]) -> Kind:
     if any(REAL in table.head_contents(at) for table, at in places):
         return "real"
     seen = set().union(*(table.contents(at) for table, at in places))
-    return "real" if REAL in seen else "labels" if TEXT in seen else "whole"
+    return "real" if REAL in seen or not seen else "labels" if TEXT in seen else "whole"
 
 
 def find_task(members: list[Member], truth: Place | None, options: Options) -> str:

@@ -187,6 +187,11 @@ def test_a_row_of_totals_is_refused(files, last):
     assert "the last row" in refusal(f"fit {files} --target y --method mean -o model.npz")
 
 
+def test_a_row_of_totals_below_probabilities():
+    files = write(a="id,u,v 1,.5,.5 2,.25,.75 Total,.75,1.25", b="id,u,v 1,.5,.5 2,.25,.75")
+    assert "the last row, 'Total'" in refusal(f"blend {files} -o out.csv")
+
+
 def test_a_row_that_is_only_named_total_is_data():
     text = "id,p u,1.5 v,2 Total,3"
     assert result_of(f"blend {write(a=text, b=text)}")["prediction"] == [1.5, 2, 3]
