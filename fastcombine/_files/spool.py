@@ -20,7 +20,7 @@ class Spool:
         weakref.finalize(self, self.file.close)
 
     def put(self, frame: pl.DataFrame) -> Ticket:
-        content = frame.write_ipc(None).getbuffer()
+        content = frame.write_ipc_stream(None).getbuffer()
         with self.lock:
             return self.file.seek(0, io.SEEK_END), self.file.write(content)
 
@@ -28,7 +28,7 @@ class Spool:
         with self.lock:
             self.file.seek(ticket[0])
             content = self.file.read(ticket[1])
-        return pl.read_ipc(content)
+        return pl.read_ipc_stream(content)
 
 
 class SpooledTable(FileTable):
