@@ -15,6 +15,7 @@ import fastcombine as fc
 from fastcombine._saving.records import RECORDS, attributes_of
 
 RELEASED = Path(__file__).parents[1] / "data" / "format-1"
+SECOND = RELEASED.with_name("format-2")
 OTHER_FORMS = RELEASED / "other-forms"
 
 
@@ -31,6 +32,13 @@ def test_version_1_files_score_as_before_and_go_on(path, backend, tmp_path):
         assert model.partial_fit(P, y).n_rows_seen_ == 2 * len(y)
         twice = clone(model).fit(np.concatenate([P, P]), np.tile(y, 2))
         assert_close(outputs(model, P), outputs(twice, P), scale=1e5)
+
+
+@pytest.mark.parametrize("path", sorted(SECOND.glob("*-*.npz")), ids=lambda path: path.stem)
+def test_version_2_files_score_as_before(path):
+    known = np.load(SECOND / "expected.npz")
+    P = known[path.stem.partition("-")[2]]
+    assert_close(outputs(fc.load(path), P), known[path.stem])
 
 
 def other_forms():
