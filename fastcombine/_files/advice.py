@@ -31,7 +31,8 @@ def advised(doubt: UnclearError, options: Options, trial: Trial) -> FileError:
     tried = itertools.islice(completions(doubt.readings, options, {}, noting_obstacles), MAX_TRIALS)
     offers: list[Reading] = []
     for reading in filter(None, tried):
-        if not any(offer.items() <= reading.items() for offer in offers):
+        is_roundabout = offers and {"ignore", "columns"} <= reading.keys()
+        if not is_roundabout and not any(offer.items() <= reading.items() for offer in offers):
             offers.append(reading)
         if len(offers) == MAX_OFFERS:
             break

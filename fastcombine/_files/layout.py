@@ -123,10 +123,9 @@ class Layout:
         if self.renamed:
             pairs = [f"{given} is {own}" for given, own in self.renamed.items()]
             roles.append("In the model, " + ", ".join(pairs[:3]) + ", and so on" * (len(pairs) > 3))
+        whose = f"{len(self.members)} member{'s' * (len(self.members) > 1)}"
         subject = "Votes" if self.meaning.form == "votes" else "Predictions"
-        return (
-            ". ".join([f"{subject} of {len(self.members)} members are in {outputs}", *roles]) + "."
-        )
+        return ". ".join([f"{subject} of {whose} are in {outputs}", *roles]) + "."
 
 
 def sums_to_one(values: Floats) -> bool:

@@ -47,7 +47,8 @@ class Options:
     def column_names(self) -> list[str]:
         keys = [name for key in self.id for name in key]
         others = filter(None, (self.member, self.sample_weight, self.groups))
-        return [*keys, *self.target, *self.columns, *self.ignore, *others]
+        members = self.model.schema.names or () if self.model else ()
+        return [*keys, *self.target, *self.columns, *self.ignore, *others, *members]
 
 
 def split_list(text: str) -> Names:

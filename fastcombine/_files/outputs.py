@@ -82,7 +82,8 @@ def by_elimination(
             [
                 x
                 for x in tier
-                if (x or has_id) and (options.may_vote or table.head_contents(x) != {TEXT})
+                if (x or has_id or x in given)
+                and (options.may_vote or table.head_contents(x) != {TEXT})
             ]
             for tier in (likely, given, free)
         )

@@ -21,6 +21,7 @@ from .outputs import Wanted, find_group, may_be_given, no_predictions
 from .roles import find_all
 from .table import TEXT, WHOLE, FileTable
 
+LIKELY_MEMBERS = 200
 EXACT_FIT = 1e-5  # of the truth's spread
 
 
@@ -177,7 +178,8 @@ def refuse_long(
 ) -> None:
     """One of the suspects may name each row's member."""
     if suspects := [x for x in suspects if is_member_name(x)] or suspects:
-        readings: list[Reading] = [{"member": name} for name in suspects]
+        few = (x for x in suspects if table.head[:, table.require(x)].n_unique() <= LIKELY_MEMBERS)
+        readings: list[Reading] = [{"member": name} for name in few]
         raise UnclearError(
             table.path,
             f"this may be a long table, in which {shown(suspects)} names each row's member.",

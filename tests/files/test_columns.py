@@ -319,3 +319,9 @@ def test_row_names_from_r(header):
         a=f'{header} "1";{fold}.5 "2";{fold}1.5', b=f'{header} "2";{fold}2.5 "1";{fold}.5'
     )
     assert result_of(f"blend {files}")["prediction"] == [0.5, 2]
+
+
+def test_a_models_members_mark_the_header():
+    votes = write(w="knn,svm,kind u,u,u v,u,v v,v,v")
+    run(f"fit {votes} --target kind --method vote -o model.npz")
+    assert result_of(f"score model.npz {votes}")["prediction"] == ["u", "u", "v"]
