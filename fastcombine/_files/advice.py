@@ -25,7 +25,8 @@ def advised(doubt: UnclearError, options: Options, trial: Trial) -> FileError:
         try:
             trial(tried)
         except FileError as error:
-            obstacles.extend([error] * (type(error) is FileError))
+            if type(error) is FileError:
+                obstacles.append(error)
             raise
 
     tried = itertools.islice(completions(doubt.readings, options, {}, noting_obstacles), MAX_TRIALS)
@@ -40,7 +41,7 @@ def advised(doubt: UnclearError, options: Options, trial: Trial) -> FileError:
         return FileError(
             doubt.path, f"{doubt.cause} Pass {'; or '.join(map(as_arguments, offers))}"
         )
-    why = "".join(f" No option helps, because of {error}" for error in obstacles[:1])
+    why = f" No option helps, because of {obstacles[0]}" if obstacles else ""
     return FileError(doubt.path, doubt.cause + why)
 
 
@@ -108,12 +109,11 @@ def other_joins(fault: FileError, layout: Layout) -> list[Reading]:
         readings = [{"id": (names,)}]
     elif isinstance(fault, RepeatedKeyError):
         if len(tables) == 1:
-            return [{"columns": first.titles([at for m in layout.members for at in m.columns])}] * (
-                not options.id
-            )
+            outputs = first.titles([at for member in layout.members for at in member.columns])
+            return [] if options.id else [{"columns": outputs}]
         if not options.id and not any(map(is_id_name, own)):
             return [{"ignore": (*options.ignore, *own)}]
-    elif options.nan_policy != "omit" or not layout.may_lack_rows:
+    elif not layout.may_lack_rows:
         truth_is_apart = any(x not in {m.table for m in layout.members} for x, _ in layout.truths)
         if not truth_is_apart and not layout.like and works(own, may_lack=True):
             is_sure = options.id or all(map(is_id_name, own))

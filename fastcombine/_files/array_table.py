@@ -36,7 +36,6 @@ class NpzTable(FileTable):
             for entry in archive.namelist():
                 with archive.open(entry) as file:
                     shapes[entry.removesuffix(".npy")] = read_header(file)[0]
-        self.ignored = [name for name in shapes if name in ignore]
         shapes = {name: x for name, x in shapes.items() if x and 0 not in x and name not in ignore}
         lengths = sorted({shape[0] for shape in shapes.values()}, reverse=True)
         if len(lengths) != 1:

@@ -92,17 +92,19 @@ class RowReader:
     def _check_copies(self, frames: Frames, n_before: int) -> None:
         layout = self.layout
         for first, *others in filter(None, [layout.truths, *layout.copies]):
-            is_key = first.columns == layout.keys[first.table]
             for other in others:
-                for own, theirs in zip(first.columns, other.columns, strict=True):
-                    ours, copy = frames[first.table][str(own)], frames[other.table][str(theirs)]
-                    if (row := first_difference(ours, copy, 0 if is_key else ROUNDING)) is not None:
-                        name = other.table.names[theirs]
-                        cause = (
-                            f"{self.describe_row(n_before + row)}, its {name!r} is "
-                            f"{copy[row]!r}, where {first.table.path} has {ours[row]!r}."
-                        )
-                        raise self._disagreement(other, cause)
+                self._check_copy(first, other, frames, n_before)
+
+    def _check_copy(self, first: Place, other: Place, frames: Frames, n_before: int) -> None:
+        tolerance = 0 if first.columns == self.layout.keys[first.table] else ROUNDING
+        for own, theirs in zip(first.columns, other.columns, strict=True):
+            ours, copy = frames[first.table][str(own)], frames[other.table][str(theirs)]
+            if (row := first_difference(ours, copy, tolerance)) is not None:
+                cause = (
+                    f"{self.describe_row(n_before + row)}, its {other.table.names[theirs]!r} is "
+                    f"{copy[row]!r}, where {first.table.path} has {ours[row]!r}."
+                )
+                raise self._disagreement(other, cause)
 
     def _disagreement(self, place: Place, cause: str) -> FileError:
         layout = self.layout
