@@ -14,7 +14,8 @@ from fastcombine._engine.signature import LANES
 from fastcombine._engine.translate import cython_source
 
 GENERATED = Path("build/generated")
-COMMON_FLAGS = ["-g0", "-ffp-contract=fast", "-fno-math-errno", "-Wno-psabi"]
+# Only `fma` may fuse a multiplication with an addition, or the backends would round differently.
+COMMON_FLAGS = ["-g0", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"]
 
 # The portable build runs anywhere; the other is chosen at run time where the processor allows.
 BUILDS = {"portable": ["-O1"]}

@@ -1,8 +1,10 @@
+from . import kernels as kernels
 from . import plot as plot
 from . import simulate as simulate
 from ._analysis.comparison import Comparison as Comparison
 from ._analysis.diversity import Diversity as Diversity
 from ._analysis.diversity import diversity as diversity
+from ._engine.ahead import compile as compile
 from ._engine.config import config_context as config_context
 from ._engine.config import get_backend as get_backend
 from ._engine.config import show_config as show_config

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, Scorer
 from .._inputs.problem import CLASSIFICATION, MULTILABEL, REGRESSION, Problem
-from .._kernels.greedy import LOWEST_PROBABILITY
+from .._kernels.blends.greedy import LOWEST_PROBABILITY
 from .._summaries.base import Floats
 from .._summaries.moments import Moments, divide
 from .._summaries.sample import plain_parts

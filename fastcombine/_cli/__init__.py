@@ -2,7 +2,6 @@
 
 import gc
 import importlib.util
-import os
 import signal
 import sys
 
@@ -16,10 +15,6 @@ def main() -> None:
     gc.set_threshold(200_000)
     # Ending by an exception lets a half-written file be removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    from .._engine.config import is_available
-
-    if not os.environ.get("FASTCOMBINE_BACKEND") and is_available("cython"):
-        os.environ["FASTCOMBINE_BACKEND"] = "cython"  # as fast, and with nothing to compile
     from .commands import cli
 
     try:

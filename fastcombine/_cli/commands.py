@@ -219,3 +219,11 @@ def report(**given: Any) -> None:
     with job("report", given, given["truth"]) as output, replacing(output) as page:
         page.write(render(*train(given)).encode())
     click.echo(f"Wrote {output}")
+
+
+@cli.command("compile")
+@click.option("--progress/--no-progress", default=True, help="By default, shown.")
+def compile_kernels(progress: bool) -> None:
+    """Fill Numba's cache, so that long jobs never pause to compile."""
+    fc.compile(progress=progress)
+    click.echo("Every kernel is compiled.")

@@ -2,21 +2,15 @@
 
 import contextlib
 import os
-import platform
 from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import cache
-from importlib import import_module, metadata
 from numbers import Integral
-from types import ModuleType
 
-from .threads import COMPILE_LOCK
+from .._kernels.language import Kernel
+from . import backends
+from .signature import Entry
 
-BACKENDS = ("numba", "cython")
-CURES = {
-    "numba": "install Numba (pip install numba)",
-    "cython": "reinstall fastcombine with GCC or Clang present",
-}
 THREAD_VARIABLES = ("FASTCOMBINE_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
 
 _backend: ContextVar[str | None] = ContextVar("backend", default=None)
@@ -31,15 +25,17 @@ def config_context(backend: str | None = None, n_threads: int | None = None) -> 
 
     Parameters
     ----------
-    backend : {"numba", "cython"}, optional
-        Overrides ``FASTCOMBINE_BACKEND``. A backend that is missing is an error.
+    backend : {"auto", "numba", "cython", "python"}, optional
+        Overrides ``FASTCOMBINE_BACKEND``. The default, "auto", starts each kernel on the prebuilt
+        Cython code, and moves it to Numba in a long job. A backend that is named and missing is an
+        error. "python" runs the kernels uncompiled, for a debugger on small input.
     n_threads : int, optional
         Overrides ``FASTCOMBINE_NUM_THREADS``, ``NUMBA_NUM_THREADS`` and ``OMP_NUM_THREADS``.
     """
     if n_threads is not None and (not isinstance(n_threads, Integral) or n_threads < 1):
         raise ValueError(f"n_threads must be a positive integer, not {n_threads!r}.")
-    if backend is not None:
-        load_backend(backend)
+    if backend not in (None, "auto"):
+        backends.load(backend)
     backend_token = _backend.set(backend or _backend.get())
     threads_token = _n_threads.set(n_threads or _n_threads.get())
     try:
@@ -49,10 +45,24 @@ def config_context(backend: str | None = None, n_threads: int | None = None) -> 
         _n_threads.reset(threads_token)
 
 
+def chosen_backend() -> str:
+    return _backend.get() or os.environ.get("FASTCOMBINE_BACKEND") or "auto"
+
+
+def entry_point(kernel: Kernel, precision: str) -> Entry:
+    if (name := chosen_backend()) == "auto":
+        return backends.handover(kernel, precision).entry()
+    return backends.entry_on(name, kernel, precision)
+
+
 def get_backend() -> str:
-    """Return the name of the backend in use, ``"numba"`` or ``"cython"``."""
-    name = _backend.get() or os.environ.get("FASTCOMBINE_BACKEND") or default_backend()
-    load_backend(name)
+    """Return the name of the backend in use.
+
+    Unless one was chosen, that is ``"cython"`` until a kernel has moved to ``"numba"``.
+    """
+    if (name := chosen_backend()) == "auto":
+        return backends.in_use()
+    backends.load(name)
     return name
 
 
@@ -75,41 +85,20 @@ def usable_cpus() -> int:
     return int(cpu_count())
 
 
-@cache
-def load_backend(name: str) -> ModuleType:
-    if name not in BACKENDS:
-        raise ValueError(f"The backend must be 'numba' or 'cython', not {name!r}.")
-    try:
-        with COMPILE_LOCK:
-            return import_module(f"{__package__}.{name}_backend")
-    except ImportError as error:
-        raise ImportError(f"The {name} backend is missing ({error}): {CURES[name]}.") from error
-
-
-def is_available(name: str) -> bool:
-    try:
-        load_backend(name)
-    except ImportError:
-        return False
-    return True
-
-
-@cache
-def default_backend() -> str:
-    for name in BACKENDS:
-        if is_available(name):
-            return name
-    raise ImportError(f"fastcombine has no backend: {' or '.join(CURES.values())}.")
-
-
 def show_config() -> None:
     """Print the backend, the thread count and the versions that a bug report needs."""
+    import platform
+    from importlib import metadata
+
     from .. import __version__
 
-    available = [name for name in BACKENDS if is_available(name)]
+    available = [name for name in backends.COMPILED if backends.is_available(name)]
     print(f"fastcombine: {__version__}")
     print(f"python: {platform.python_version()} on {platform.platform()}")
     print(f"backend: {get_backend() if available else 'none'} (available: {', '.join(available)})")
+    for name in backends.COMPILED:
+        if name not in available:
+            print(backends.attempt(name))
     print(f"threads: {get_n_threads()}")
     for package in "numpy", "scipy", "scikit-learn", "numba":
         with contextlib.suppress(metadata.PackageNotFoundError):

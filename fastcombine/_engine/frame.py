@@ -1,20 +1,24 @@
-"""Packs a kernel's arguments into the frame that `signature` describes."""
+"""Checks a kernel's arguments, and packs them into the frame that `signature` describes."""
 
 import ctypes
-import math
 import struct
 from array import array
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.language import Kernel, Layout
+from .._kernels.language import ArrayKind, Kernel
 from . import signature
+from .arguments import Borrowed, Kept, Scratch, Summed
+from .signature import ADDRESS, NEXT_SPAN, SPAN_STEP, STOP_SPAN, WORKER_STEP
+
+Results = dict[str, NDArray[np.float64]]
 
 CACHE_LINE = 64
-VECTOR = np.dtype("V32")
+DOUBLE = np.dtype(np.float64)
+SPARE_VALUES = 16  # keep neighbouring spans' results off each other's cache lines
 WORD_AT, OBJECT_HEADER = ctypes.c_ssize_t.from_address, object.__basicsize__
 
 
@@ -23,118 +27,150 @@ def address_of(values: NDArray[Any]) -> int:
     return WORD_AT(id(values) + OBJECT_HEADER).value
 
 
-class Borrowed:
-    """Stands for a table of addresses. It keeps alive the arrays that they point into."""
+class Form(NamedTuple):
+    """What a kernel expects at one precision."""
 
-    __slots__ = ("addresses", "owners")
-
-    def __init__(self, addresses: NDArray[np.int64], owners: list[NDArray[Any]]) -> None:
-        self.addresses, self.owners = addresses, owners
-
-
-class Zeros:
-    """Stands for an array that the engine allocates."""
-
-    __slots__ = ("shape", "size")
-
-    def __init__(self, *shape: int) -> None:
-        self.shape, self.size = shape, math.prod(shape)
-
-
-class Scratch(Zeros):
-    """Each worker has its own."""
-
-    __slots__ = ()
-
-
-class Partial(Zeros):
-    """A float64 result of which each span has its own."""
-
-    __slots__ = ()
+    leaves: list[tuple[str, tuple[np.dtype[Any], int] | None]]  # an array's dtype and axes
+    packing: struct.Struct
 
 
 @cache
-def describe(kernel: Kernel, precision: str) -> tuple[list[Any], struct.Struct]:
-    """Each argument's dtype and number of axes (None for a number), and the frame's format."""
-    items: dict[str, Any] = {
-        "int": "i8",
-        "code": "i4",
-        "double": "f8",
-        "real": precision,
-        "vec": VECTOR,
-    }
-    kinds = signature.leaves(signature.arguments_of(kernel))
-    codes = ("d" if kind is float else "q" * signature.count_words(kind) for kind in kinds)
-    arrays = [(np.dtype(items[k.item]), k.ndim) if isinstance(k, Layout) else None for k in kinds]
-    return arrays, struct.Struct("q" * signature.HEADER_WORDS + "".join(codes))
-
-
-def flatten(arguments: tuple[Any, ...]) -> list[Any]:
-    flat: list[Any] = []
-    for argument in arguments:
-        if isinstance(argument, tuple):
-            flat += argument
+def form_of(kernel: Kernel, precision: str) -> Form:
+    if precision not in signature.precisions_of(kernel):
+        raise TypeError(f"{kernel.__name__} is not compiled for {precision}.")
+    leaves: list[Any] = []
+    codes = "q" * signature.HEADER_WORDS
+    for name, kind in signature.leaves_of(kernel).items():
+        if isinstance(kind, ArrayKind):
+            leaves.append((name, (signature.dtype_of(kind, precision), kind.ndim)))
+            codes += "q" * (signature.ARRAY_WORDS + kind.ndim)
         else:
-            flat.append(argument)
-    return flat
+            leaves.append((name, None))
+            codes += "d" if kind is float else "q"
+    return Form(leaves, struct.Struct(codes))
+
+
+@cache
+def records_of(kernel: Kernel) -> dict[str, type | None]:
+    parameters = signature.parameters_of(kernel).items()
+    return {name: kind if signature.is_record(kind) else None for name, kind in parameters}
+
+
+def in_frame_order(kernel: Kernel, arguments: dict[str, Any]) -> list[Any]:
+    """The leaves of arguments that were given by name."""
+    records = records_of(kernel)
+    if arguments.keys() != records.keys():
+        raise TypeError(f"{kernel.__name__} takes {list(records)}, not {list(arguments)}.")
+    leaves: list[Any] = []
+    for name, record in records.items():
+        if record is None:
+            leaves.append(arguments[name])
+        elif type(arguments[name]) is record:
+            leaves += arguments[name]
+        else:
+            raise TypeError(f"{kernel.__name__} needs {name} to be a {record.__name__}.")
+    return leaves
+
+
+class Place(NamedTuple):
+    """Where a result is: in the frame, and among a span's other results of its kind."""
+
+    name: str
+    word: int
+    values: slice
+    shape: tuple[int, ...]
 
 
 class Frame:
-    """One call's packed arguments. It keeps alive everything that they point to."""
+    """One wave's packed arguments. It keeps alive everything that they point to.
 
-    __slots__ = ("address", "arguments", "partials", "rows", "scratch", "words")
+    `sums` has a row for each span that may be open at once.
+    """
+
+    __slots__ = ("address", "arguments", "kept", "kept_at", "scratch", "summed_at", "sums", "words")
 
     def __init__(
-        self, kernel: Kernel, precision: str, arguments: list[Any], rows: range, n_workers: int
+        self,
+        kernel: Kernel,
+        precision: str,
+        arguments: list[Any],
+        bounds: list[int],
+        n_workers: int,
+        n_open: int,
     ) -> None:
-        """`rows` steps from span to span."""
-        expected, layout = describe(kernel, precision)
-        words: list[Any] = [0, rows.start, rows.stop, rows.step]
-        self.arguments, self.rows = arguments, rows
+        leaves, packing = form_of(kernel, precision)
+        self.arguments = arguments
+        self.summed_at: list[Place] = []
+        self.kept_at: list[Place] = []
+        words: list[Any] = [0, n_open]
         scratch_words, scratch_bytes = [], 0
-        partial_words, partial_size = [], 0
-        for value, kind in zip(arguments, expected, strict=True):
-            if kind is None:
-                words.append(value)
-                continue
+        for value, (name, wanted) in zip(arguments, leaves, strict=True):
             role = type(value)
-            if role is Scratch:
+            if wanted is None:
+                words.append(value)
+            elif role is Scratch and len(value.extents) == wanted[1]:
                 scratch_words.append(len(words))
-                words += (scratch_bytes, 0, 0, *value.shape)
-                scratch_bytes += (value.size * kind[0].itemsize + CACHE_LINE - 1) & -CACHE_LINE
-            elif role is Partial:
-                partial_words.append((len(words), partial_size, value))
-                words += (8 * partial_size, 0, 0, *value.shape)
-                partial_size += value.size
+                words += (scratch_bytes, 0, 0, *value.extents)
+                scratch_bytes += (value.size * wanted[0].itemsize + CACHE_LINE - 1) & -CACHE_LINE
+            elif role in (Summed, Kept) and (DOUBLE, len(value.extents)) == wanted:
+                places = self.summed_at if role is Summed else self.kept_at
+                first = places[-1].values.stop if places else 0
+                part = slice(first, first + value.size)
+                places.append(Place(name, len(words), part, value.extents))
+                words += (0, 0, 0, *value.extents)
             else:
                 given = value.addresses if role is Borrowed else value
-                if not given.size:
-                    words += (0, 0, 0, *given.shape)
-                elif (given.dtype, given.ndim) == kind and given.flags.c_contiguous:
-                    words += (address_of(given), 0, 0, *given.shape)
-                else:
-                    raise TypeError(f"{kernel.__name__} needs a C-ordered array of {kind}.")
+                if not is_array_of(given, *wanted):
+                    raise TypeError(
+                        f"{kernel.__name__} needs {name} to be a C-ordered array of {wanted[0]} "
+                        f"with {wanted[1]} axes."
+                    )
+                words += (address_of(given), 0, 0, *given.shape)
 
         scratch_bytes += 2 * CACHE_LINE
         self.scratch = np.zeros(scratch_bytes * n_workers, np.uint8)
         aligned = (address_of(self.scratch) + CACHE_LINE - 1) & -CACHE_LINE
-        for position in scratch_words:
-            words[position] += aligned
-            words[position + 1] = scratch_bytes
-
-        self.partials: list[NDArray[np.float64]] = []
-        if partial_words:
-            # Spare room keeps neighbouring spans off each other's cache lines.
-            sums = np.zeros((len(rows) or 1, partial_size + 16))
-            address, span_bytes = address_of(sums), sums.strides[0]
-            for position, first, value in partial_words:
-                words[position] += address
-                words[position + 2] = span_bytes
-                part = sums[:, first : first + value.size]
-                self.partials.append(part.reshape(len(sums), *value.shape))
-        self.words = array("q", layout.pack(*words))
+        for word in scratch_words:
+            words[word + ADDRESS] += aligned
+            words[word + WORKER_STEP] = scratch_bytes
+        self.words = array("q", packing.pack(*words))
+        self.words.extend(bounds)
         self.address = self.words.buffer_info()[0]
+        if self.kept_at:
+            self.kept = self._allocate(self.kept_at, len(bounds) - 1)
+        if self.summed_at:
+            self.sums = self._allocate(self.summed_at, n_open)
+
+    def _allocate(self, places: list[Place], n_spans: int) -> NDArray[np.float64]:
+        results = np.zeros((n_spans or 1, places[-1].values.stop + SPARE_VALUES))
+        self._point_at(results, places, 0)
+        return results
+
+    def _point_at(self, results: NDArray[np.float64], places: list[Place], first_span: int) -> None:
+        span_bytes = results.strides[0]
+        origin = address_of(results) - first_span * span_bytes
+        for place in places:
+            self.words[place.word + ADDRESS] = origin + 8 * place.values.start
+            self.words[place.word + SPAN_STEP] = span_bytes
+
+    def open(self, first_span: int, stop_span: int) -> None:
+        """Offer these spans to the workers, in place of the first ones."""
+        self.words[NEXT_SPAN], self.words[STOP_SPAN] = first_span, stop_span
+        self._point_at(self.sums, self.summed_at, first_span)
 
     def abandon(self) -> None:
         """Leave no span to claim, so that each worker returns after its present one."""
-        self.words[signature.NEXT_SPAN] = len(self.rows)
+        self.words[NEXT_SPAN] = self.words[STOP_SPAN]
+
+    def results(self, sums: NDArray[np.float64]) -> Results:
+        results = {at.name: sums[at.values].reshape(at.shape) for at in self.summed_at}
+        for at in self.kept_at:
+            results[at.name] = self.kept[:, at.values].reshape(len(self.kept), *at.shape)
+        return results
+
+
+def is_array_of(given: Any, dtype: np.dtype[Any], ndim: int) -> bool:
+    """Nothing is read from an empty array, so its type does not matter."""
+    if not isinstance(given, np.ndarray) or given.ndim != ndim:
+        return False
+    return not given.size or (given.dtype == dtype and given.flags.c_contiguous)

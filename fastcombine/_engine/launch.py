@@ -1,32 +1,22 @@
-"""Cuts a job into spans of rows, and runs a kernel over them in waves.
+"""Runs a kernel over a job's spans, in waves."""
 
-Spans and waves depend on the job's shape alone, and partial results come back in row order, so
-the number of threads never changes a bit of the result.
-"""
-
-import ctypes
-import math
-from collections.abc import Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._kernels.arithmetic.spans import add_spans
 from .._kernels.language import Kernel
 from . import threads
-from .config import get_backend, get_n_threads, load_backend
-from .frame import Frame, Partial, flatten
+from .arguments import Kept, Summed
+from .config import entry_point, get_n_threads
+from .frame import Frame, Results, in_frame_order
 from .signature import DONE
+from .spans import WAVE_BYTES, Job, waves_of
 
-# Costs are in units of about 0.2 ns, the time to load one value.
-MIN_SPAN_COST = 2**20  # repays waking a thread
-MAX_SPAN_COST = 2**26  # keeps a wave short enough for Ctrl-C to answer
-PARTIAL_COST = 1024  # work that repays clearing and merging one partial sum
-WAVE_SPANS = 64
-WAVE_BYTES = 2**25
+Parameters = ParamSpec("Parameters")
 
-ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64)
+MAX_OPEN_BYTES = 2**30  # of the sums of spans that run side by side
 
 
 class StoppedError(Exception):
@@ -37,66 +27,77 @@ class StoppedError(Exception):
         self.row = row
 
 
-@cache
-def entry_point(backend: str, kernel: Kernel, precision: str) -> tuple[int, Any]:
-    with threads.COMPILE_LOCK:
-        address = load_backend(backend).address_of(kernel, precision)
-    return address, ENTRY(address)
-
-
 def launch(
-    kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
-) -> Iterator[list[NDArray[np.float64]]]:
-    """Run a kernel, and yield each wave's `Partial` arguments with the span as a first axis.
-
-    A span is a whole number of `granule` rows.
-    """
-    flat, cost = flatten(arguments), n_rows * row_cost
-    span_rows = wave_rows = n_rows or 1
-    if cost > MIN_SPAN_COST:
-        partial_size = sum(value.size for value in flat if type(value) is Partial)
-        span_cost = min(max(cost / WAVE_SPANS, MIN_SPAN_COST), MAX_SPAN_COST)
-        span_cost = max(span_cost, min(partial_size * PARTIAL_COST, cost / 2))
-        # An even number of equal spans keeps two threads busy to the end.
-        span_rows = math.ceil(n_rows / (2 * math.ceil(cost / span_cost / 2)) / granule) * granule
-        wave_rows = (
-            span_rows * 2 * max(1, min(WAVE_SPANS, WAVE_BYTES // (8 * partial_size + 1)) // 2)
-        )
-
-    backend = get_backend()
-    address, entry = entry_point(backend, kernel, precision)
-    for first in range(0, n_rows or 1, wave_rows):
-        spans = range(first, min(first + wave_rows, n_rows), span_rows)
-        n_workers = 1 if len(spans) <= 1 else min(len(spans), get_n_threads())
-        frame = Frame(kernel, precision, flat, spans, n_workers)
-        if n_workers == 1:
-            status = entry(frame.address, 0)
-        else:
-            status = run_parallel(backend, address, entry, frame, n_workers)
-        if status != DONE:
-            raise StoppedError(status)
-        yield frame.partials
+    kernel: Callable[Concatenate[int, int, Parameters], int],
+    job: Job,
+    /,
+    *_: Parameters.args,
+    **arguments: Parameters.kwargs,
+) -> Iterator[Results]:
+    """Run a kernel with arguments by name, and yield each wave's `Summed` and `Kept` ones."""
+    leaves = in_frame_order(kernel, arguments)
+    n_summed = n_kept = 0
+    for leaf in leaves:
+        if type(leaf) is Summed:
+            n_summed += leaf.size
+        elif type(leaf) is Kept:
+            n_kept += leaf.size
+    for bounds in waves_of(job, n_summed, n_kept):
+        yield run_wave(kernel, job.precision, leaves, bounds, n_summed)
 
 
 def run(
-    kernel: Kernel, precision: str, n_rows: int, row_cost: float, *arguments: Any, granule: int = 1
-) -> None:
-    """Run a kernel that has no partial results."""
-    for _ in launch(kernel, precision, n_rows, row_cost, *arguments, granule=granule):
-        pass
+    kernel: Callable[Concatenate[int, int, Parameters], int],
+    job: Job,
+    /,
+    *_: Parameters.args,
+    **arguments: Parameters.kwargs,
+) -> Results:
+    """Run a kernel with arguments by name, and return its `Summed` ones."""
+    totals: Results = {}
+    for wave in launch(kernel, job, *_, **arguments):
+        totals = {name: totals[name] + part for name, part in wave.items()} if totals else wave
+    return totals
 
 
-def run_parallel(backend: str, address: int, entry: Any, frame: Frame, n_workers: int) -> int:
-    """Return the earliest row at which any worker stopped."""
-    if backend == "numba" and threads.may_start_prange():
-        numba_backend = load_backend(backend)
-        with threads.COMPILE_LOCK:
-            layer, layer_threads = numba_backend.threading_layer()
-        if n_workers <= layer_threads and threads.may_use_layer(layer):
-            statuses = np.empty(n_workers, np.int64)
-            numba_backend.compile_spread()(address, frame.address, statuses)
-            return int(statuses.min())
-    stops = threads.run_pooled(
-        lambda worker: entry(frame.address, worker), n_workers, frame.abandon
-    )
-    return int(min(stops))
+def run_wave(
+    kernel: Kernel, precision: str, leaves: list[Any], bounds: list[int], n_summed: int
+) -> Results:
+    n_spans = len(bounds) - 1
+    n_threads = get_n_threads() if n_spans > 1 else 1
+    n_open = count_open(n_spans, n_threads, 8 * n_summed)
+    n_workers = min(n_threads, n_open) or 1
+    frame = Frame(kernel, precision, leaves, bounds, n_workers, n_open)
+    if n_spans <= 1 or not n_summed:
+        enter(kernel, precision, frame, n_workers)
+        return frame.results(frame.sums[0]) if frame.summed_at or frame.kept_at else {}
+
+    # The spans are added in order, so it changes nothing how many are open at once.
+    sums = np.zeros(n_summed)
+    for first in range(0, n_spans, n_open):
+        count = min(n_open, n_spans - first)
+        frame.open(first, first + count)
+        enter(kernel, precision, frame, n_workers)
+        run(add_spans, Job("float64", n_summed, 4 * count), parts=frame.sums[:count], sums=sums)
+    return frame.results(sums)
+
+
+def count_open(n_spans: int, n_threads: int, span_bytes: int) -> int:
+    """Large sums have room for a few spans at a time: one or more for each thread, if it fits."""
+    if n_spans * span_bytes <= WAVE_BYTES:
+        return n_spans
+    wanted = n_threads * max(1, WAVE_BYTES // (n_threads * span_bytes))
+    return min(n_spans, wanted, max(2, MAX_OPEN_BYTES // span_bytes))
+
+
+def enter(kernel: Kernel, precision: str, frame: Frame, n_workers: int) -> None:
+    entry = entry_point(kernel, precision)
+    if n_workers == 1:
+        status = entry(frame.address, 0)
+    else:
+        stops = threads.run_pooled(
+            lambda worker: entry(frame.address, worker), n_workers, frame.abandon
+        )
+        status = min(stops)
+    if status != DONE:
+        raise StoppedError(status)

@@ -1,12 +1,12 @@
 """The primitives of the kernel language as LLVM instructions. `simd.h` holds their C twins."""
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from .numba_types import INT32, INT64, Vector, broadcast, locate, shuffle
+from .numba_types import INT32, INT64, Vector, broadcast, call_by_name, locate, shuffle
 
 WIDE = Vector(types.float64)
 
@@ -64,8 +64,24 @@ class Emitter:
         value = self.builder.extract_element(self._fetch([address], 1, narrow), INT32(0))
         return self._as_double(value)
 
+    def fetch_integer(self, address: Any, size: Any, is_signed: Any) -> Any:
+        builder = self.builder
+
+        def read(n_bytes: int) -> Any:
+            pointer = builder.inttoptr(address, ir.IntType(8 * n_bytes).as_pointer())
+            value = builder.load(pointer, align=1)
+            return builder.select(is_signed, builder.sext(value, INT64), builder.zext(value, INT64))
+
+        def read_at_most(n_bytes: int) -> Any:
+            if n_bytes == 1:
+                return read(1)
+            fits = builder.icmp_signed("==", size, INT64(n_bytes))
+            return self._either(fits, lambda: read(n_bytes), lambda: read_at_most(n_bytes // 2))
+
+        return builder.sitofp(read_at_most(8), ir.DoubleType())
+
     def prefetch(self, address: Any) -> None:
-        pointer = self.builder.inttoptr(address, cgutils.voidptr_t)
+        pointer = self.builder.inttoptr(address, ir.IntType(8).as_pointer())
         read, keep_close, data = INT32(0), INT32(3), INT32(1)
         self._call("llvm.prefetch.p0", ir.VoidType(), pointer, read, keep_close, data)
 
@@ -74,6 +90,13 @@ class Emitter:
 
     def zip_high(self, a: Any, b: Any) -> Any:
         return self._zip(a, b, self.half // 2)
+
+    def fma(self, a: Any, b: Any, c: Any) -> Any:
+        b = broadcast(self.context, self.builder, b, self.kinds[1], self.kinds[0])
+        name = f"llvm.fmuladd.v{a.type.count}f{self.kinds[0].item.bitwidth}"
+        return self._call(name, a.type, a, b, c)
+
+    fma_wide = fma
 
     def where(self, mask: Any, a: Any, b: Any) -> Any:
         return self.builder.select(mask, a, b)
@@ -123,10 +146,35 @@ class Emitter:
         ab, cd = add(a, b, [0, 4, 2, 6], [1, 5, 3, 7]), add(c, d, [0, 4, 2, 6], [1, 5, 3, 7])
         return add(ab, cd, [0, 1, 6, 7], [2, 3, 4, 5])
 
+    def sqrt(self, value: Any) -> Any:
+        return self._of_double("sqrt", value)
+
+    def log(self, value: Any) -> Any:
+        return self._of_double("log", value)
+
+    def exp(self, value: Any) -> Any:
+        return self._of_double("exp", value)
+
+    def _of_double(self, function: str, value: Any) -> Any:
+        value = self.context.cast(self.builder, value, self.kinds[0], types.float64)
+        return self._call(f"llvm.{function}.f64", value.type, value)
+
+    def _either(
+        self, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any], **odds: bool
+    ) -> Any:
+        """Unlike a select, this runs only one of the two."""
+        arrivals = []
+        with self.builder.if_else(test, **odds) as branches:
+            for branch, compute in zip(branches, (then, otherwise), strict=True):
+                with branch:
+                    arrivals.append((compute(), self.builder.block))
+        result = self.builder.phi(arrivals[0][0].type)
+        for value, block in arrivals:
+            result.add_incoming(value, block)
+        return result
+
     def _call(self, name: str, result: Any, *args: Any) -> Any:
-        kind = ir.FunctionType(result, [arg.type for arg in args])
-        function = cgutils.get_or_insert_function(self.builder.module, kind, name)
-        return self.builder.call(function, args)
+        return call_by_name(self.builder, name, result, *args)
 
     def _pick(self, value: Any, lanes: range) -> Any:
         return shuffle(self.builder, value, value, lanes)
@@ -166,16 +214,13 @@ class Emitter:
             parts = [builder.load(builder.inttoptr(at, pointer), align=1) for at in addresses]
             return shuffle(builder, parts[0], parts[-1], range(count * len(parts)))
 
-        result = cgutils.alloca_once(builder, ir.VectorType(self.real, count * len(addresses)))
-        with builder.if_else(builder.icmp_signed("!=", narrow, INT64(0)), likely=False) as branches:
-            with branches[0]:
-                if self.lanes == 8:
-                    builder.store(self._from_float16(read(ir.IntType(16))), result)
-                else:
-                    builder.store(self._convert(read(ir.FloatType()), self.real), result)
-            with branches[1]:
-                builder.store(read(self.real), result)
-        return builder.load(result)
+        def read_narrow() -> Any:
+            if self.lanes == 8:
+                return self._from_float16(read(ir.IntType(16)))
+            return self._convert(read(ir.FloatType()), self.real)
+
+        is_narrow = builder.icmp_signed("!=", narrow, INT64(0))
+        return self._either(is_narrow, read_narrow, lambda: read(self.real), likely=False)
 
     def _from_float16(self, halves: Any) -> Any:
         """Move the bits into place and rescale, since not every processor converts float16."""

@@ -8,8 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
+from numba import config, types
 from numba.extending import (
     lower_builtin,
     make_attribute_wrapper,
@@ -19,6 +18,7 @@ from numba.extending import (
 )
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
+DATA, SHAPE = range(2)  # the fields of a `Dense`
 
 
 class Vector(types.Type):
@@ -62,6 +62,11 @@ class DenseModel(models.StructModel):
 make_attribute_wrapper(Dense, "shape", "shape")
 
 
+def call_by_name(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    module, kind = builder.module, ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(module.globals.get(name) or ir.Function(module, kind, name), args)
+
+
 def shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
     lanes = list(lanes)
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(INT32, len(lanes)), lanes))
@@ -77,26 +82,33 @@ def broadcast(context: Any, builder: Any, value: Any, kind: Any, vector: Vector)
 
 def locate(context: Any, builder: Any, kinds: Any, args: Any, width: int = 1) -> Any:
     """A pointer to ``args[0][args[1]]``, from which `width` items will be touched."""
-    array = cgutils.create_struct_proxy(kinds[0])(context, builder, value=args[0])
-    if isinstance(kinds[1], types.BaseTuple):
-        typed = zip(cgutils.unpack_tuple(builder, args[1]), kinds[1], strict=True)
-        indices = [context.cast(builder, value, kind, types.int64) for value, kind in typed]
-    else:
-        indices = [context.cast(builder, args[1], kinds[1], types.int64)]
-    data, shape = array.data, cgutils.unpack_tuple(builder, array.shape)
+    (array, index), (array_kind, index_kind) = args[:2], kinds[:2]
+    typed = [(index, index_kind)]
+    if isinstance(index_kind, types.BaseTuple):
+        typed = [(builder.extract_value(index, at), kind) for at, kind in enumerate(index_kind)]
+    indices = [context.cast(builder, value, kind, types.int64) for value, kind in typed]
+    data = builder.extract_value(array, DATA)
+    shape = [builder.extract_value(array, [SHAPE, axis]) for axis in range(array_kind.ndim)]
     if len(indices) > len(shape):
-        data = builder.bitcast(data, context.get_value_type(kinds[0].item.item).as_pointer())
-        shape.append(INT64(kinds[0].item.lanes))
+        data = builder.bitcast(data, context.get_value_type(array_kind.item.item).as_pointer())
+        shape.append(INT64(array_kind.item.lanes))
 
     offset, size = INT64(0), INT64(1)
     for index, extent in zip(indices, shape, strict=True):
-        if context.enable_boundscheck:
-            cgutils.do_boundscheck(context, builder, index, extent)
         offset = builder.add(builder.mul(offset, extent), index)
         size = builder.mul(size, extent)
-    if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, builder.add(offset, INT64(width - 1)), size)
+    if getattr(config, "BOUNDSCHECK", False):
+        last = builder.add(offset, INT64(width - 1))
+        check_bounds(context, builder, [*indices, last], [*shape, size])
     return builder.gep(data, [offset], inbounds=True)
+
+
+def check_bounds(context: Any, builder: Any, indices: list[Any], extents: list[Any]) -> None:
+    is_outside = ir.IntType(1)(0)
+    for index, extent in zip(indices, extents, strict=True):
+        is_outside = builder.or_(is_outside, builder.icmp_unsigned(">=", index, extent))
+    with builder.if_then(is_outside, likely=False):
+        context.call_conv.return_user_exc(builder, IndexError, ("An index is out of bounds.",))
 
 
 @type_callable(operator.getitem)
@@ -150,8 +162,7 @@ def define_operator(function: Any, instruction: str) -> None:
         b = broadcast(context, builder, args[1], signature.args[1], vector)
         if compares:
             return builder.fcmp_ordered(instruction, a, b)
-        # Fusing a multiply with an add is the one liberty taken with floating point.
-        return getattr(builder, instruction)(a, b, flags=["contract"])
+        return getattr(builder, instruction)(a, b)
 
     type_callable(function)(lambda _: result)
     for operands in (Vector, Vector), (Vector, types.Number), (types.Number, Vector):

@@ -1,30 +1,34 @@
 """Reads a kernel's annotations, and fixes the layout of the frame that carries its arguments.
 
-Every compiled kernel is a C function ``int64 entry(int64 *frame, int64 worker)``, on either
-backend. It claims spans until none is left, and returns `DONE` or the row that stopped it.
-The frame is a header, then each argument in order:
+On every backend a kernel is entered as ``entry(frame, worker)``, where `frame` is the address of
+some 64-bit words. It claims spans until none is left, and returns `DONE` or the row that stopped
+it. The frame is a header, then each argument in order, then the rows that bound the spans:
 
 - a number takes one word;
 - an array takes its address, the bytes to add per worker and per span, then its shape;
 - a named tuple takes its fields.
 """
 
-import inspect
+import ctypes
 from collections.abc import Callable
 from functools import cache
-from types import FunctionType
 from typing import Any, get_args
 
-from .._kernels import language
-from .._kernels.language import Layout
+import numpy as np
 
-NEXT_SPAN, FIRST_ROW, LAST_ROW, SPAN_ROWS, HEADER_WORDS = range(5)
+from .._kernels.language import ArrayKind, Kernel
+
+Entry = Callable[[int, int], int]
+C_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+
+NEXT_SPAN, STOP_SPAN, HEADER_WORDS = range(3)
+ADDRESS, WORKER_STEP, SPAN_STEP, ARRAY_WORDS = range(4)
 DONE = 2**63 - 1
 LANES = {"float32": 8, "float64": 4}
 
 
 def kind_of(annotation: Any) -> Any:
-    """A `Layout` for an array, "wide" for `Wide`, and anything else as it is."""
+    """An `ArrayKind` for an array, "wide" for `Wide`, and anything else as it is."""
     return get_args(annotation)[1] if hasattr(annotation, "__metadata__") else annotation
 
 
@@ -35,39 +39,47 @@ def is_record(kind: Any) -> bool:
 @cache
 def fields_of(owner: Any) -> dict[str, Any]:
     """The kinds of a function's parameters or of a named tuple's fields."""
-    annotations = inspect.get_annotations(owner)
-    return {name: kind_of(note) for name, note in annotations.items() if name != "return"}
+    return {name: kind_of(note) for name, note in owner.__annotations__.items() if name != "return"}
 
 
-def arguments_of(kernel: Callable[..., int]) -> list[Any]:
+def result_of(function: Any) -> Any:
+    return kind_of(function.__annotations__["return"])
+
+
+@cache
+def parameters_of(kernel: Kernel) -> dict[str, Any]:
     """The kinds of a kernel's parameters after `start` and `stop`."""
-    return list(fields_of(kernel).values())[2:]
+    return dict(list(fields_of(kernel).items())[2:])
 
 
-def leaves(kinds: list[Any]) -> list[Any]:
-    """The numbers and arrays of a frame, in order."""
-    nested = (leaves(list(fields_of(k).values())) if is_record(k) else [k] for k in kinds)
-    return [leaf for group in nested for leaf in group]
+@cache
+def leaves_of(kernel: Kernel) -> dict[str, Any]:
+    """The kinds of the numbers and arrays in a frame. A field is named "parameter.field"."""
+    leaves: dict[str, Any] = {}
+    for name, kind in parameters_of(kernel).items():
+        if is_record(kind):
+            leaves |= {f"{name}.{field}": leaf for field, leaf in fields_of(kind).items()}
+        else:
+            leaves[name] = kind
+    return leaves
 
 
-def count_words(kind: Any) -> int:
-    return 3 + kind.ndim if isinstance(kind, Layout) else 1
+@cache
+def places_of(kernel: Kernel) -> tuple[dict[str, int], int]:
+    """The first word of each leaf, and that of the spans' bounds."""
+    places, place = {}, HEADER_WORDS
+    for name, kind in leaves_of(kernel).items():
+        places[name] = place
+        place += ARRAY_WORDS + kind.ndim if isinstance(kind, ArrayKind) else 1
+    return places, place
 
 
-def is_primitive(value: object) -> bool:
-    return isinstance(value, FunctionType) and value.__module__ == language.__name__
+def dtype_of(kind: ArrayKind, precision: str) -> np.dtype[Any]:
+    names = {"int": "i8", "code": "i4", "double": "f8", "real": precision, "vec": "V32"}
+    return np.dtype(names[kind.item])
 
 
-def globals_used(function: Any) -> dict[str, Any]:
-    """The constants, primitives and helpers that a function names."""
-    scope = function.__globals__
-    return {name: scope[name] for name in function.__code__.co_names if name in scope}
-
-
-def call_order(*roots: Any) -> list[Any]:
-    """The functions and every helper that they reach, each after those that it calls."""
-    order: dict[Any, None] = {}
-    for root in roots:
-        called = (value for value in globals_used(root).values() if isinstance(value, FunctionType))
-        order |= dict.fromkeys([*call_order(*(f for f in called if not is_primitive(f))), root])
-    return list(order)
+def precisions_of(kernel: Kernel) -> tuple[str, ...]:
+    """A kernel that takes no reals is compiled once."""
+    items = {kind.item for kind in leaves_of(kernel).values() if isinstance(kind, ArrayKind)}
+    return tuple(LANES) if items & {"real", "vec"} else ("float64",)

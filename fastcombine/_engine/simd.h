@@ -144,10 +144,48 @@ INLINE vec fetch(int64_t address, int64_t narrow) {
     return narrow ? fetch_halves(address, address + 8, 1) : *(loose_vec *)address;
 }
 
+#define READ_AS(type)                                  \
+    {                                                  \
+        type value;                                    \
+        memcpy(&value, (void *)address, sizeof value); \
+        return value;                                  \
+    }
+INLINE double fetch_integer(int64_t address, int64_t size, int64_t is_signed) {
+    if (size == 8) READ_AS(int64_t)
+    if (size == 4 && is_signed) READ_AS(int32_t)
+    if (size == 4) READ_AS(uint32_t)
+    if (size == 2 && is_signed) READ_AS(int16_t)
+    if (size == 2) READ_AS(uint16_t)
+    if (is_signed) READ_AS(int8_t)
+    READ_AS(uint8_t)
+}
+
 INLINE void prefetch(int64_t address) { __builtin_prefetch((void *)address); }
 
 INLINE vec zip_low(vec a, vec b) { return SHUFFLE(vec_bits, a, b, ZIP_LOW); }
 INLINE vec zip_high(vec a, vec b) { return SHUFFLE(vec_bits, a, b, ZIP_HIGH); }
+
+/* The build forbids the compiler to fuse anything else. */
+#if defined(__AVX2__) && defined(__FMA__)
+#define FUSES 1
+INLINE vec fma_vec(vec a, vec b, vec c) { return AVX(fmadd)(a, b, c); }
+INLINE wide fma_doubles(wide a, wide b, wide c) { return _mm256_fmadd_pd(a, b, c); }
+#elif defined(__aarch64__)
+#define FUSES 1
+#define FUSED(lane) _Generic(a[0], float: fmaf, double: fma)(a[lane], b[lane], c[lane])
+INLINE vec fma_vec(vec a, vec b, vec c) { return (vec)EACH_LANE(FUSED); }
+INLINE wide fma_doubles(wide a, wide b, wide c) {
+    return (wide){FUSED(0), FUSED(1), FUSED(2), FUSED(3)};
+}
+#else
+#define FUSES 0
+INLINE vec fma_vec(vec a, vec b, vec c) { return a * b + c; }
+INLINE wide fma_doubles(wide a, wide b, wide c) { return a * b + c; }
+#endif
+INLINE vec same_vec(vec a) { return a; }
+INLINE wide same_wide(wide a) { return a; }
+#define fma(a, b, c) fma_vec(a, _Generic((b), vec: same_vec, default: splat)(b), c)
+#define fma_wide(a, b, c) fma_doubles(a, _Generic((b), wide: same_wide, default: splat_wide)(b), c)
 
 INLINE vec mask_Lt(vec a, vec b) { return (vec)(a < b); }
 INLINE vec mask_LtE(vec a, vec b) { return (vec)(a <= b); }

@@ -1,9 +1,11 @@
-"""Runs workers side by side: under Numba's `prange` where that is safe, else on a thread pool."""
+"""Runs workers side by side, on one pool of Python threads.
+
+Numba's own threads are never started: GNU OpenMP would kill a child that the user forks later,
+and the workqueue layer aborts on concurrent calls.
+"""
 
 import contextlib
-import multiprocessing
 import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -12,23 +14,16 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-POOL_NAME = "fastcombine"
 MAX_WORKERS = 64
 COMPILE_LOCK = threading.RLock()
-
-# If Numba's threads predate this module, they may have been started before a fork.
-_layer = sys.modules.get("numba.np.ufunc.parallel")
-_may_be_forked = bool(getattr(_layer, "_is_initialized", False))
 
 
 @cache
 def pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_WORKERS - 1, thread_name_prefix=POOL_NAME)
+    return ThreadPoolExecutor(MAX_WORKERS - 1, thread_name_prefix="fastcombine")
 
 
-def _after_fork_in_child() -> None:
-    global _may_be_forked
-    _may_be_forked = True
+def after_fork_in_child() -> None:
     pool.cache_clear()
     COMPILE_LOCK.release()
 
@@ -37,21 +32,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=COMPILE_LOCK.acquire,
         after_in_parent=COMPILE_LOCK.release,
-        after_in_child=_after_fork_in_child,
+        after_in_child=after_fork_in_child,
     )
-
-
-def may_start_prange() -> bool:
-    """GNU OpenMP kills a forked child that uses it."""
-    main = threading.main_thread()
-    is_child = _may_be_forked or multiprocessing.parent_process() is not None
-    return threading.current_thread() is main and main.is_alive() and not is_child
-
-
-def may_use_layer(layer: str) -> bool:
-    """The workqueue layer aborts if another thread, perhaps the user's, enters it too."""
-    others = (thread for thread in threading.enumerate() if not thread.name.startswith(POOL_NAME))
-    return layer != "workqueue" or sum(1 for _ in others) == 1
 
 
 def run_pooled(

@@ -1,27 +1,32 @@
 """Writes the kernels out as a Cython module. `setup.py` runs this when the package is built."""
 
 import ast
-import importlib
-import inspect
 import math
-import pkgutil
 import re
 import textwrap
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, get_args, get_origin
 
-from .. import _kernels
-from .._kernels import language
-from .._kernels.language import Kernel, Layout
+from .._kernels import primitives
+from .._kernels.language import NEVER_INLINED, ArrayKind, Kernel, Vec
 from . import signature
-from .signature import fields_of, is_record, kind_of
+from .dialect import MASK_COMPARISONS, checked_tree
+from .signature import fields_of, is_record, kind_of, result_of
+from .sources import (
+    CYTHON_SOURCES,
+    all_kernels,
+    call_order,
+    globals_used,
+    is_primitive,
+    source_hash,
+)
 
 # Cython gives mixed arithmetic the type of its widest operand, so vectors pose as the widest.
 PRELUDE = """\
 # cython: language_level=3, infer_types=True, cdivision=True, cpow=True, auto_pickle=False
 cimport cython
-from libc.math cimport INFINITY, exp, fabs as abs, log, sqrt
+from libc.math cimport INFINITY, fabs as abs
 from libc.stdint cimport int32_t, int64_t
 
 cdef extern from "simd.h" nogil:
@@ -31,10 +36,13 @@ cdef extern from "simd.h" nogil:
     int64_t claim_span(int64_t *)
     double as_double(int64_t)
     bint has_avx2()
+    bint FUSES_IN_C "FUSES"
     real *lanes_of(vec *)
 {primitives}
 
-HAS_AVX2 = has_avx2()
+HAS_AVX2, FUSES = has_avx2(), FUSES_IN_C
+SOURCE_HASH = "{source_hash}"
+ENTRIES = {{}}
 """
 
 ENTRY = """\
@@ -42,49 +50,44 @@ cdef int64_t enter_{name}(int64_t *frame, int64_t worker) noexcept nogil:
 {declarations}
     while True:
         span = claim_span(&frame[{s.NEXT_SPAN}])
-        start = frame[{s.FIRST_ROW}] + span * frame[{s.SPAN_ROWS}]
-        stop = min(start + frame[{s.SPAN_ROWS}], frame[{s.LAST_ROW}])
-        if start >= stop:
+        if span >= frame[{s.STOP_SPAN}]:
             return {s.DONE}LL
+        start, stop = frame[{bounds} + span], frame[{bounds} + span + 1]
 {unpacking}
         reached = {function}(start, stop, {arguments})
         if reached < stop:
             return reached
 
-{name} = <size_t> &enter_{name}
+ENTRIES["{name}"] = <size_t> &enter_{name}
 """
 
 ITEMS = {"int": "int64_t", "code": "int32_t", "real": "real", "double": "double", "vec": "vec"}
-SCALARS = {int: "int64_t", float: "double", bool: "int64_t", None: "void", language.Vec: "vec"}
-COMPARISONS = ("Lt", "LtE", "Gt", "GtE", "Eq")
+SCALARS = {int: "int64_t", float: "double", bool: "int64_t", None: "void", Vec: "vec"}
 
 
 def cython_source(precision: str) -> str:
     """One module with every kernel, each exported as the address of its entry point."""
-    for module in pkgutil.iter_modules(_kernels.__path__):
-        importlib.import_module(f"{_kernels.__name__}.{module.name}")
-    functions = signature.call_order(*language.KERNELS)
+    kernels = [kernel for kernel in all_kernels() if precision in signature.precisions_of(kernel)]
+    functions = call_order(*kernels)
     structs: dict[str, str] = {}
     for function in functions:
         for kind in fields_of(function).values():
             declare(kind, structs)
-    real = "float" if precision == "float32" else "double"
-    return "\n".join(
-        [
-            PRELUDE.format(real=real, primitives="\n".join(declare_primitives())),
-            *structs.values(),
-            *(translate(function, signature.LANES[precision]) for function in functions),
-            *map(entry_point, language.KERNELS),
-        ]
+    prelude = PRELUDE.format(
+        real="float" if precision == "float32" else "double",
+        primitives="\n".join(declare_primitives()),
+        source_hash=source_hash(*CYTHON_SOURCES),
     )
+    bodies = (translate(function, signature.LANES[precision]) for function in functions)
+    return "\n".join([prelude, *structs.values(), *bodies, *map(entry_point, kernels)])
 
 
 def c_name(owner: Any) -> str:
-    return f"{owner.__module__.rpartition('.')[2]}_{owner.__name__}"
+    return "_".join([*owner.__module__.split(".")[2:], owner.__name__])
 
 
 def c_type(kind: Any) -> str:
-    if isinstance(kind, Layout):
+    if isinstance(kind, ArrayKind):
         return f"{kind.item}_array{kind.ndim}"
     if get_origin(kind) is tuple:
         return f"({', '.join(c_type(kind_of(item)) for item in get_args(kind))})"
@@ -92,7 +95,7 @@ def c_type(kind: Any) -> str:
 
 
 def declare(kind: Any, structs: dict[str, str]) -> None:
-    if isinstance(kind, Layout):
+    if isinstance(kind, ArrayKind):
         members = [f"{ITEMS[kind.item]} *data", f"int64_t shape[{kind.ndim}]"]
     elif is_record(kind):
         for field in fields_of(kind).values():
@@ -105,25 +108,22 @@ def declare(kind: Any, structs: dict[str, str]) -> None:
 
 
 def declare_primitives() -> Iterator[str]:
-    for name, function in vars(language).items():
-        if signature.is_primitive(function) and name not in ("kernel", "primitive"):
-            yield f"    {c_type(kind_of(function.__annotations__['return']))} {name}(...)"
-    for comparison in COMPARISONS:
-        yield f"    vec mask_{comparison}(...)"
+    for name, function in vars(primitives).items():
+        if is_primitive(function) and not name.startswith("_"):
+            parameters = "double" if name in ("sqrt", "log", "exp") else "..."
+            yield f"    {c_type(result_of(function))} {name}({parameters})"
+    for comparison in MASK_COMPARISONS:
+        yield f"    vec mask_{comparison.__name__}(...)"
 
 
 def translate(function: Any, lanes: int) -> str:
-    tree = ast.parse(inspect.getsource(function)).body[0]
-    assert isinstance(tree, ast.FunctionDef)
-    rewriter = Rewriter(function, lanes)
-    statements = tree.body[1:] if ast.get_docstring(tree) else tree.body
-    module = ast.fix_missing_locations(rewriter.visit(ast.Module(statements, [])))
+    statements = ast.Module(checked_tree(function), [])
+    module = ast.fix_missing_locations(Rewriter(function, lanes).visit(statements))
     parameters = ", ".join(f"{c_type(kind)} {name}" for name, kind in fields_of(function).items())
-    result = c_type(kind_of(function.__annotations__["return"]))
-    # Python cannot spell Cython's address operator or its long literals until they are text.
-    text = re.sub(r"LONG_(\d+)", r"\1LL", ast.unparse(module).replace("~", "&"))
-    body = textwrap.indent(text, "    ")
-    return f"cdef inline {result} {c_name(function)}({parameters}) noexcept nogil:\n{body}\n"
+    result = ("" if function in NEVER_INLINED else "inline ") + c_type(result_of(function))
+    # Python cannot spell Cython's long literals until they are text.
+    body = textwrap.indent(re.sub(r"\bLONG_(\d+)", r"\1LL", ast.unparse(module)), "    ")
+    return f"cdef {result} {c_name(function)}({parameters}) noexcept nogil:\n{body}\n"
 
 
 def expression(source: str) -> ast.expr:
@@ -134,11 +134,11 @@ class Rewriter(ast.NodeTransformer):
     """Inlines constants, and spells out what Cython lacks: indexing, masks and variable steps."""
 
     def __init__(self, function: Any, lanes: int) -> None:
-        self.scope = signature.globals_used(function) | {"LANES": lanes}
+        self.scope = globals_used(function) | {"LANES": lanes}
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         value = self.scope.get(node.id)
-        if isinstance(value, FunctionType) and not signature.is_primitive(value):
+        if isinstance(value, FunctionType) and not is_primitive(value):
             return ast.Name(c_name(value), node.ctx)
         if isinstance(value, int | float) and math.isfinite(value):
             is_long = isinstance(value, int) and abs(value) >= 2**30
@@ -147,6 +147,12 @@ class Rewriter(ast.NodeTransformer):
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return ast.Constant(int(node.value)) if isinstance(node.value, bool) else node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Div):  # C would divide two integers as integers
+            node.left = ast.BinOp(ast.Constant(1.0), ast.Mult(), node.left)
+        return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
@@ -178,17 +184,18 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if name == "int":
             return expression(f"cython.cast(int64_t, {ast.unparse(node.args[0])})")
-        if signature.is_primitive(called) and "index" in fields_of(called):
+        if is_primitive(called) and "index" in fields_of(called):
             node.args[:2] = [self.pointer(name, node.args[0], node.args[1])]
         return node
 
     def pointer(self, primitive: str, array: ast.expr, index: ast.expr) -> ast.expr:
         data = f"{ast.unparse(array)}.data"
         if "lane" not in primitive:
-            return expression(f"~{data}[{self.offset(array, index)}]")
+            return expression(f"cython.address({data}[{self.offset(array, index)}])")
         assert isinstance(index, ast.Tuple)
         vector = self.offset(array, ast.Tuple(index.elts[:-1]))
-        return expression(f"lanes_of(~{data}[{vector}]) + ({ast.unparse(index.elts[-1])})")
+        lane = ast.unparse(index.elts[-1])
+        return expression(f"lanes_of(cython.address({data}[{vector}])) + ({lane})")
 
     def visit_For(self, node: ast.For) -> ast.AST:
         self.generic_visit(node)
@@ -203,29 +210,33 @@ class Rewriter(ast.NodeTransformer):
 
 
 def entry_point(kernel: Kernel) -> str:
-    parameters = list(fields_of(kernel).items())[2:]
-    positions = iter(range(signature.HEADER_WORDS, signature.DONE))
-
-    def word() -> str:
-        return f"frame[{next(positions)}]"
-
-    def unpack(name: str, kind: Any) -> Iterator[str]:
-        if is_record(kind):
-            for field, field_kind in fields_of(kind).items():
-                yield from unpack(f"{name}.{field}", field_kind)
-        elif isinstance(kind, Layout):
-            address = f"{word()} + {word()} * worker + {word()} * span"
-            yield f"{name}.data = <{ITEMS[kind.item]} *> ({address})"
-            yield from (f"{name}.shape[{axis}] = {word()}" for axis in range(kind.ndim))
-        else:
-            yield f"{name} = as_double({word()})" if kind is float else f"{name} = {word()}"
-
-    lines = [line for name, kind in parameters for line in unpack(f"arg_{name}", kind)]
+    parameters, (places, bounds) = signature.parameters_of(kernel), signature.places_of(kernel)
+    lines = [
+        line
+        for name, kind in signature.leaves_of(kernel).items()
+        for line in unpack(f"arg_{name}", kind, places[name])
+    ]
     return ENTRY.format(
         s=signature,
         name=kernel.__name__,
         function=c_name(kernel),
-        declarations="\n".join(f"    cdef {c_type(kind)} arg_{name}" for name, kind in parameters),
+        bounds=bounds,
+        declarations="\n".join(
+            f"    cdef {c_type(k)} arg_{name}" for name, k in parameters.items()
+        ),
         unpacking=textwrap.indent("\n".join(lines), " " * 8),
-        arguments=", ".join(f"arg_{name}" for name, _ in parameters),
+        arguments=", ".join(f"arg_{name}" for name in parameters),
     )
+
+
+def unpack(name: str, kind: Any, at: int) -> Iterator[str]:
+    if not isinstance(kind, ArrayKind):
+        yield f"{name} = as_double(frame[{at}])" if kind is float else f"{name} = frame[{at}]"
+        return
+    address = (
+        f"frame[{at + signature.ADDRESS}] + frame[{at + signature.WORKER_STEP}] * worker"
+        f" + frame[{at + signature.SPAN_STEP}] * span"
+    )
+    yield f"{name}.data = <{ITEMS[kind.item]} *> ({address})"
+    for axis in range(kind.ndim):
+        yield f"{name}.shape[{axis}] = frame[{at + signature.ARRAY_WORDS + axis}]"

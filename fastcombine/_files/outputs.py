@@ -40,7 +40,7 @@ def may_be_given(name: str, options: Options) -> bool:
 
 
 def find_outputs(
-    table: FileTable, free: list[int], reals: "Reals", wanted: Wanted, options: Options
+    table: FileTable, free: list[int], reals: "RealColumns", wanted: Wanted, options: Options
 ) -> Found:
     if options.columns:
         chosen = [at for at in map(table.find, options.columns) if at is not None]
@@ -66,7 +66,7 @@ def by_elimination(
     table: FileTable,
     free: list[int],
     likely: list[int],
-    reals: "Reals",
+    reals: "RealColumns",
     wanted: Wanted,
     options: Options,
 ) -> Found:
@@ -91,7 +91,7 @@ def by_elimination(
     return Found(found if are_several else only(table, found), [x for x in free if x not in found])
 
 
-class Reals:
+class RealColumns:
     """A column holds real numbers if it has a fraction in any row of any member's file."""
 
     def __init__(self, tables: list[FileTable]) -> None:

@@ -11,7 +11,7 @@ import polars as pl
 from .._inputs.parameters import check_choice
 from .._inputs.problem import INPUTS, TASKS
 from .options import Names, Options, split_list
-from .reader import Rows
+from .reader import FileRows
 from .stream import FileStream
 
 
@@ -134,6 +134,6 @@ def as_names(names: str | Sequence[str] | None) -> Names:
     return split_list(names) if isinstance(names, str) else tuple(() if names is None else names)
 
 
-def as_batch(rows: Rows) -> FileBatch:
+def as_batch(rows: FileRows) -> FileBatch:
     ids = pl.DataFrame(rows.lead) if len(rows.lead) > 1 else next(iter(rows.lead.values()), None)
     return FileBatch(ids, rows.P, rows.y)

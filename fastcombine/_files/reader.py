@@ -20,7 +20,7 @@ Frames = dict[FileTable, pl.DataFrame]
 ROUNDING = 1e-4  # how far two copies of a number may differ
 
 
-class Rows(NamedTuple):
+class FileRows(NamedTuple):
     """`lead` has the key's columns, or all but the predictions' in a file that is imitated."""
 
     lead: dict[str, pl.Series]
@@ -38,7 +38,7 @@ class RowReader:
         self._n_passes = 0
         self._spool: tuple[Spool, list[list[Ticket]]] | None = None
 
-    def rows(self, all_at_once: bool = False) -> Iterator[Rows]:
+    def rows(self, all_at_once: bool = False) -> Iterator[FileRows]:
         batches, n_rows = self._frames(), 0
         try:
             if all_at_once:
@@ -55,7 +55,7 @@ class RowReader:
             raise UnclearError(fault.path, fault.cause, other_joins(fault, self.layout)) from None
         self.n_rows = n_rows
 
-    def unjoined_rows(self) -> Rows:
+    def unjoined_rows(self) -> FileRows:
         """A few rows, for their shapes and types alone."""
         n_rows = min(self._join.batch_rows, 256)
         heads = {side.table: Cursor(side.frames(n_rows)).take(n_rows) for side in self.sides}
@@ -119,7 +119,7 @@ class RowReader:
         readings = layout.rivals if layout.is_joined else layout.rivals[1:]
         return UnclearError(place.table.path, cause, readings)
 
-    def _as_rows(self, frames: Frames) -> Rows:
+    def _as_rows(self, frames: Frames) -> FileRows:
         layout, lead = self.layout, self.sides[0]
         outputs = {m.name: outputs_of(m, layout.meaning, frames[m.table]) for m in layout.members}
         columns = lead.key or layout.keys.get(lead.table, ())
@@ -138,7 +138,7 @@ class RowReader:
         ids = {
             x: frames[lead.table][str(at)].alias(x) for x, at in zip(names, columns, strict=True)
         }
-        return Rows(ids, outputs, y, weights, groups)
+        return FileRows(ids, outputs, y, weights, groups)
 
     def describe_row(self, row: int) -> str:
         first = self.sides[0]

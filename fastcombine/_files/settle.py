@@ -12,7 +12,7 @@ from .meaning import interpret, wanted_outputs
 from .members import is_named_as_member, match_members
 from .names import is_label_name, is_level_name
 from .options import Options
-from .outputs import Found, Reals, Wanted, find_outputs, may_be_given, unclear_outputs
+from .outputs import Found, RealColumns, Wanted, find_outputs, may_be_given, unclear_outputs
 from .table import TEXT, WHOLE, FileTable
 
 
@@ -101,7 +101,7 @@ class Settling:
             is_wide = options.are_wide and any(len(self.candidates(x)) > 1 for x in self.tables)
         else:
             is_wide = not model or not is_named_as_member(next(iter(self.named)), model)
-        members, reals = [], Reals(self.tables)
+        members, reals = [], RealColumns(self.tables)
         for name, table in self.named.items():
             free = self.candidates(table)
             if is_wide:

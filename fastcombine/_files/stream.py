@@ -14,7 +14,7 @@ from .faults import FileError, UnclearError
 from .files import Files
 from .members import files_in, name_members
 from .options import Options
-from .reader import RowReader, Rows
+from .reader import FileRows, RowReader
 
 MAX_TRIAL_BYTES = 2**27  # advice on larger files is tried on their layout, and not on every row
 
@@ -51,7 +51,7 @@ class FileStream(Stream):
             for _ in RowReader(layout).rows():
                 pass
 
-    def rows(self, all_at_once: bool = False) -> Iterator[Rows]:
+    def rows(self, all_at_once: bool = False) -> Iterator[FileRows]:
         self._refuse_changes()
         with self._advising():
             for rows in self._reader.rows(all_at_once):

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Borrowed, Scratch, address_of
+from .._engine.arguments import Borrowed, Scratch
+from .._engine.frame import address_of
 from .._engine.launch import run
 from .._engine.signature import LANES
-from .._kernels import tile
-from .._kernels.complete import weigh_complete
-from .._kernels.tile import Rows
-from .._kernels.truth import Truth
+from .._engine.spans import Job
+from .._kernels.rows import tile
+from .._kernels.rows.copies import weigh_complete
+from .._kernels.rows.tile import Rows
+from .._kernels.rows.truth import Truth
 from .problem import CLASSIFICATION, MULTILABEL, REGRESSION
 from .schema import SPARE_CELLS, Schema
 
@@ -36,6 +38,7 @@ READABLE: dict[str, tuple[np.dtype[Any], ...]] = {
     "float32": (np.dtype(np.float32), np.dtype(np.float16)),
     "float64": (np.dtype(np.float64), np.dtype(np.float32)),
 }
+INTEGERS = frozenset(map(np.dtype, ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8"]))
 NOTHING = np.empty(0)
 NO_TARGET = np.empty((0, 1))
 NO_MAPS = {name: (np.empty((0, 0, 3), name), np.empty((0, 0), name)) for name in READABLE}
@@ -47,7 +50,7 @@ MAX_TILE_ROWS = 256
 @dataclass(slots=True)
 class Block:
     schema: Schema
-    arrays: list[NDArray[Any]]  # `READABLE` floats; votes as class indices
+    arrays: list[NDArray[Any]]  # what `is_readable`; votes as class indices
     cells: NDArray[np.int64]  # for each of their columns, and then the spare ones
     precision: str
     n_rows: int
@@ -70,7 +73,7 @@ class Block:
 
     @property
     def is_in_order(self) -> bool:
-        """Whether it is one C-ordered array of plain values, each cell in its place or unused."""
+        """Whether it is one C-ordered array of plain floats, each cell in its place or unused."""
         schema, cells = self.schema, self.cells[:-SPARE_CELLS]
         if (
             schema.form not in ("profiles", "numbers")
@@ -78,6 +81,7 @@ class Block:
             or len(self.arrays) > 1
             or len(cells) < schema.n_cells
             or not self.arrays[0].flags.c_contiguous
+            or self.arrays[0].dtype.kind != "f"
         ):
             return False
         if self.cells is schema.plain_cells:
@@ -91,13 +95,13 @@ class Block:
 
     def tile_rows(self, at_least: int = 0, multiple: int = 1, width: int = 0) -> int:
         """Rows in a tile: `multiple` groups at a time, as many as stay in cache."""
-        lanes = self.lanes
-        step = multiple * lanes
         # Each column is a stream of its own, and needs a longer run to be prefetched.
         budget = 4 * TILE_BYTES if self.is_columnar else TILE_BYTES
-        fitting = budget // ((width or self.schema.n_cells) * (32 // lanes))
-        wanted = max(min(fitting, MAX_TILE_ROWS) // step * step, at_least, 2 * lanes)
-        return -(-min(wanted, max(self.n_rows, 1)) // step) * step
+        width = width or self.schema.n_cells
+        return fit_tile(self.n_rows, width, self.lanes, at_least, multiple, budget)
+
+    def job(self, tile_rows: int, row_cost: float) -> Job:
+        return Job(self.precision, self.n_rows, row_cost, tile_rows)
 
     def rows(self, tile_rows: int, votes_as_codes: bool = False) -> Rows:
         """The kernel argument that loads this block. Votes may stay as one index a member."""
@@ -117,22 +121,24 @@ class Block:
         if (given := schema.score_maps) is not None:
             maps = given.ramps.astype(self.precision, "C"), given.biases.astype(self.precision, "C")
         n_groups = tile_rows // self.lanes
-        fields: Any = (
-            *self._runs(cells),
-            self.n_rows,
-            schema.n_members,
-            n_outputs,
-            TASK_CODES[problem.task],
-            form,
-            scale,
-            self.omit,
-            schema.sum_tolerance,
-            *maps,
-            Scratch(tile_rows),
-            Scratch(n_groups, schema.n_members * n_outputs + SPARE_CELLS),
-            Scratch(n_groups, schema.n_members),
+        runs, cells = self._runs(cells)
+        return Rows(
+            runs=runs,
+            cells=cells,
+            n_rows=self.n_rows,
+            n_members=schema.n_members,
+            n_outputs=n_outputs,
+            task=TASK_CODES[problem.task],
+            form=form,
+            scale=scale,
+            omit=self.omit,
+            sum_tolerance=schema.sum_tolerance,
+            ramps=maps[0],
+            biases=maps[1],
+            picks=Scratch(tile_rows),
+            tile=Scratch(n_groups, schema.n_members * n_outputs + SPARE_CELLS),
+            present=Scratch(n_groups, schema.n_members),
         )
-        return Rows(*fields)
 
     def truth(self, tile_rows: int) -> Truth:
         target, n_columns = self.target, self.schema.problem.n_truth_columns
@@ -142,10 +148,14 @@ class Block:
             raise mismatch("the weights", self.weight.shape)
         no_reals = NO_MAPS[self.precision][1]
         is_real = target.dtype == no_reals.dtype
-        targets = (NO_TARGET, target) if is_real else (np.asarray(target, np.float64), no_reals)
-        scratch = Scratch(n_columns, tile_rows), Scratch(tile_rows), Scratch(tile_rows)
-        fields: Any = *targets, self.weight, *scratch
-        return Truth(*fields)
+        return Truth(
+            all_targets=NO_TARGET if is_real else np.asarray(target, np.float64),
+            all_real_targets=target if is_real else no_reals,
+            all_weights=self.weight,
+            target=Scratch(n_columns, tile_rows),
+            weight=Scratch(tile_rows),
+            root_weight=Scratch(tile_rows),
+        )
 
     def _runs(self, cells: NDArray[np.int64]) -> tuple[Borrowed, NDArray[np.int64]]:
         """Describe the arrays as runs of evenly spaced columns, in the order of `cells`.
@@ -153,11 +163,16 @@ class Block:
         This is the only place where an address is taken from the caller's memory. Everything that
         a kernel will assume of an array is read from it, or checked against it, here.
         """
-        wide, narrow = READABLE[self.precision]
+        narrow = READABLE[self.precision][1]
         runs, first = [], 0
         for array in self.arrays:
-            if len(array) != self.n_rows or array.ndim > 3 or array.dtype not in (wide, narrow):
-                raise mismatch(f"an array of {array.dtype}", array.shape)
+            dtype = array.dtype
+            if (
+                len(array) != self.n_rows
+                or array.ndim > 3
+                or not is_readable(dtype, self.precision)
+            ):
+                raise mismatch(f"an array of {dtype}", array.shape)
             if array.ndim == 3 and array.strides[1] < array.strides[2]:
                 own = slice(first, first + math.prod(array.shape[1:]))
                 cells = cells.copy()
@@ -170,8 +185,9 @@ class Block:
             elif array.ndim == 3:
                 starts = [address + index * steps[1] for index in range(array.shape[1])]
             column_step = steps[-1] if width > 1 else size
+            encoding = dtype == narrow, 0 if dtype.kind == "f" else size, dtype.kind == "i"
             for start in starts:
-                runs.append((start, steps[0], column_step, width, first, size < wide.itemsize))
+                runs.append((start, steps[0], column_step, width, first, *encoding))
                 first += width
         if first != len(cells) - SPARE_CELLS:
             raise mismatch("the columns", (first,))
@@ -187,14 +203,12 @@ class Block:
     def checked(self) -> "Block":
         """The same, having looked at every value even if none may be missing."""
         tile_rows, weights = self.tile_rows(width=self.vote_width), np.zeros(self.n_rows)
-        arguments = self.rows(tile_rows, votes_as_codes=True), self.truth(tile_rows), weights
         run(
             weigh_complete,
-            self.precision,
-            self.n_rows,
-            self.vote_width + 2,
-            *arguments,
-            granule=tile_rows,
+            self.job(tile_rows, self.vote_width + 2),
+            rows=self.rows(tile_rows, votes_as_codes=True),
+            truth=self.truth(tile_rows),
+            weights=weights,
         )
         is_plain = not self.weight.size and weights.all()
         return replace(self, weight=NOTHING if is_plain else weights, omit=False)
@@ -230,6 +244,18 @@ class Block:
 
     def counted_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.weight) if self.weight.size else np.arange(self.n_rows)
+
+
+def fit_tile(n_rows: int, width: int, lanes: int, at_least: int, multiple: int, budget: int) -> int:
+    step = multiple * lanes
+    fitting = budget // (width * (32 // lanes))
+    wanted = max(min(fitting, MAX_TILE_ROWS) // step * step, at_least, 2 * lanes)
+    return -(-min(wanted, max(n_rows, 1)) // step) * step
+
+
+def is_readable(dtype: np.dtype[Any], precision: str) -> bool:
+    """Whether a kernel can read such values where they lie."""
+    return dtype in READABLE[precision] or dtype in INTEGERS
 
 
 def mismatch(subject: str, shape: tuple[int, ...]) -> ValueError:

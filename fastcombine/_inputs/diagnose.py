@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.tile import SLACK
+from .._kernels.rows.tile import SLACK
 from .block import Block
 from .faults import BadValueError
 from .reader import Reader, name_of

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._engine.launch import run
-from .._kernels.lookup import index_rows, look_up
+from .._engine.spans import Job
+from .._kernels.votes.lookup import index_rows, look_up
 
 
 def as_words(rows: NDArray[Any]) -> NDArray[np.int32]:
@@ -22,25 +23,16 @@ class RowIndex:
         self.keys = as_words(keys)
         self.slots = np.full(2 << len(keys).bit_length(), -1, np.int32)
         self.firsts = np.empty(len(keys), np.int64)  # for each key, the first that equals it
-        no_split = max(len(keys), 1)
-        run(
-            index_rows,
-            "float32",
-            len(keys),
-            1,
-            self.keys,
-            self.slots,
-            self.firsts,
-            granule=no_split,
-        )
+        one_span = Job("float64", len(keys), row_cost=0)
+        run(index_rows, one_span, keys=self.keys, slots=self.slots, found=self.firsts)
 
     def find(self, rows: NDArray[Any]) -> NDArray[np.int64]:
         """The first key that equals each row, or -1."""
         words, found = as_words(rows), np.empty(len(rows), np.int64)
         if words.shape[1] != self.keys.shape[1]:
             raise ValueError("The rows to find are not as wide as the keys.")
-        row_cost = 16 + 8 * words.shape[1]
-        run(look_up, "float32", len(rows), row_cost, words, self.keys, self.slots, found)
+        job = Job("float64", len(rows), row_cost=16 + 8 * words.shape[1])
+        run(look_up, job, words=words, keys=self.keys, slots=self.slots, found=found)
         return found
 
     def groups(self) -> tuple[NDArray[np.bool_], NDArray[np.int64]]:

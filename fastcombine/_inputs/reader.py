@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import progress
 from .arrays import is_missing, read_rows
-from .block import NO_TARGET, NOTHING, READABLE, Block
+from .block import NO_TARGET, NOTHING, READABLE, Block, is_readable
 from .faults import BadValueError
 from .labels import UNKNOWN, encode_rows
 from .matching import cells_of, in_output_order
@@ -18,9 +18,12 @@ from .schema import SPARE_CELLS, Schema
 from .source import Batch
 from .table import Table
 
-MAX_BLOCK_ROWS = 2**20
+MAX_BLOCK_ROWS = 2**22
+MAX_TRAINING_ROWS = 2**20  # the truth and the weights are converted a block at a time
 VIEWED_CELLS = 2**27  # a second kernel finds a memory-mapped block still in the page cache
 CONVERTED_CELLS = 2**21
+# Wide rows have large sums, and only a long block of them has spans for every core.
+LONG_BLOCK_ROWS, LONG_BLOCK_CELLS = 2**16, 2**29
 ADVISE_OMIT = "Use nan_policy='omit' to go on without it."
 
 
@@ -29,6 +32,12 @@ def precision_of(table: Table) -> str:
         if dtype.kind not in "fiub" or dtype.itemsize > (4 if dtype.kind == "f" else 2):
             return "float64"
     return "float32"
+
+
+def count_block_rows(n_cells: int, in_place: bool) -> int:
+    if not in_place:
+        return max(CONVERTED_CELLS // n_cells, 64)
+    return max(VIEWED_CELLS // n_cells, min(LONG_BLOCK_ROWS, LONG_BLOCK_CELLS // n_cells), 4096)
 
 
 @dataclass(slots=True)
@@ -45,10 +54,13 @@ class Reader:
         (cells, fillers), precision = self._place(table), precision_of(table)
         readable = READABLE[precision]
         in_place = schema.form != "votes" and all(
-            type(source) is np.ndarray and source.dtype in readable for source in table.sources
+            type(source) is np.ndarray and is_readable(source.dtype, precision)
+            for source in table.sources
         )
-        step = (VIEWED_CELLS if in_place else CONVERTED_CELLS) // len(cells)
-        step = min(max(step, 4096 if in_place else 64), MAX_BLOCK_ROWS)
+        step = min(
+            count_block_rows(len(cells), in_place),
+            MAX_BLOCK_ROWS if batch.y is None else MAX_TRAINING_ROWS,
+        )
         for start in range(0, max(table.n_rows, 1), step):
             rows = slice(start, min(start + step, table.n_rows))
             n_rows, offset = rows.stop - start, batch.offset + start

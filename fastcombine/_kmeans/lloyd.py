@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Partial, Scratch
-from .._engine.launch import launch
+from .._engine.arguments import Scratch, Summed
+from .._engine.launch import run
 from .._inputs.block import NOTHING, Block
 from .._inputs.dataset import Dataset
-from .._kernels.lloyd import Centres, Tally, lloyd_step
-from .._kernels.products import GROUPS
+from .._kernels.centres.lloyd import Centres, Changes, lloyd_step
+from .._kernels.centres.products import GROUPS
 from .._scoring.centres import pack, pad_outputs
-from .._summaries.base import Floats, padded, sum_spans
+from .._summaries.base import Floats, padded
 from .._summaries.sample import copy_rows
 
 
@@ -77,40 +77,35 @@ class Step:
         width = padded(n_features)
         positions = np.zeros((n_clusters, width))
         positions[:, :n_features] = self.positions
-        centres: Any = (
-            self.origin.astype(precision),
-            positions,
-            np.ascontiguousarray(pack(-2 * self.positions), precision),
-            pad_outputs((self.positions**2).sum(axis=1), np.inf).astype(precision),
-            (NOTHING if self.drift is None else self.drift).astype(precision),
-            (8 + np.sqrt(n_features)) * float(np.finfo(precision).eps),
-        )
-        tally: Any = (
-            Partial(n_clusters, width),
-            Partial(n_clusters),
-            Partial(n_clusters),
-            Partial(2),
-        )
         tile_rows = block.tile_rows(at_least=192, multiple=GROUPS)
-        waves = launch(
+        added = run(
             lloyd_step,
-            precision,
-            block.n_rows,
-            n_features * (2 + n_clusters / 8) + 16,
-            block.rows(tile_rows),
-            block.weight,
-            Centres(*centres),
-            labels,
-            margins,
-            self.measure,
-            0.1 if block.is_columnar else 0.8,
-            Scratch(tile_rows // block.lanes, padded(n_clusters)),
-            Scratch(block.lanes, width),
-            Tally(*tally),
-            granule=tile_rows,
+            block.job(tile_rows, n_features * (2 + n_clusters / 8) + 16),
+            rows=block.rows(tile_rows),
+            weights=block.weight,
+            centres=Centres(
+                origin=self.origin.astype(precision),
+                positions=positions,
+                packed=np.ascontiguousarray(pack(-2 * self.positions), precision),
+                squares=pad_outputs((self.positions**2).sum(axis=1), np.inf).astype(precision),
+                drift=(NOTHING if self.drift is None else self.drift).astype(precision),
+                rounding=(8 + np.sqrt(n_features)) * float(np.finfo(precision).eps),
+            ),
+            labels=labels,
+            margins=margins,
+            measure=self.measure,
+            sparse_share=0.1 if block.is_columnar else 0.8,
+            scores=Scratch(tile_rows // block.lanes, padded(n_clusters)),
+            points=Scratch(block.lanes, width),
+            changes=Changes(
+                sums=Summed(n_clusters, width),
+                weights=Summed(n_clusters),
+                counts=Summed(n_clusters),
+                totals=Summed(2),
+            ),
         )
-        sums, weights, counts, (n_moved, inertia) = sum_spans(waves)
-        return Totals(sums[:, :n_features], weights, counts, n_moved, inertia)
+        sums, (n_moved, inertia) = added["changes.sums"][:, :n_features], added["changes.totals"]
+        return Totals(sums, added["changes.weights"], added["changes.counts"], n_moved, inertia)
 
     def label(self, block: Block, out: NDArray[Any]) -> None:
         labels, margins = fresh_state(block.n_rows, block.precision)

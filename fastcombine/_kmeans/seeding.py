@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
 from .._engine.launch import run
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, open_source
 from .._inputs.reader import Reader
-from .._kernels.seeding import try_seeds
+from .._kernels.centres.seeding import try_seeds
 from .._scoring.centres import pack
 from .._summaries.base import Floats, padded
 from .._summaries.sample import Sample
@@ -50,17 +50,17 @@ def plus_plus(data: Dataset, n_clusters: int, rng: Any) -> Floats:
         return np.vstack([batch.table.matrix(slice(row, row + 1)) for row in rows]).astype(float)
 
     def try_on(seeds: Floats, block: Block) -> int:
-        tile_rows, packed = block.tile_rows(), np.ascontiguousarray(pack(seeds), precision)
-        arguments = (
-            block.rows(tile_rows),
-            packed,
-            nearest,
-            block.offset,
-            Scratch(1, padded(len(seeds))),
-            trials[: len(seeds)],
+        tile_rows = block.tile_rows()
+        run(
+            try_seeds,
+            block.job(tile_rows, seeds.shape[1] * (1 + len(seeds) / 2) + 2 * len(seeds)),
+            rows=block.rows(tile_rows),
+            seeds=np.ascontiguousarray(pack(seeds), precision),
+            nearest=nearest,
+            offset=block.offset,
+            sums=Scratch(1, padded(len(seeds))),
+            out=trials[: len(seeds)],
         )
-        row_cost = seeds.shape[1] * (1 + len(seeds) / 2) + 2 * len(seeds)
-        run(try_seeds, precision, block.n_rows, row_cost, *arguments, granule=tile_rows)
         return block.n_rows
 
     centres: list[Floats] = []

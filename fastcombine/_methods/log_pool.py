@@ -11,16 +11,17 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
+from .._engine.launch import run
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, Scorer
 from .._inputs.faults import require_rows
 from .._inputs.parameters import check_number
 from .._inputs.problem import CLASSIFICATION, MULTILABEL
 from .._inputs.schema import Schema
-from .._kernels.log_pool import EPSILON, log_pool_scores
+from .._kernels.blends.log_pool import EPSILON, log_pool_scores
 from .._scoring.alone import gaps_by_output
-from .._scoring.output import SIGMOID, SOFTMAX, Reals, run_scorer
+from .._scoring.output import SIGMOID, SOFTMAX, ByPrecision, output_into
 from .._solvers.simplex import warn_unconverged
 from .._summaries.base import Floats
 from .._summaries.counted import count, weighted_in_rows
@@ -75,7 +76,7 @@ class LogPool(Method[LogPoolFit]):
     def scorer(self, fit: LogPoolFit, schema: Schema) -> Scorer:
         def scorer_of(intercept: Floats) -> Scorer:
             parts = fit.weights, fit.linear_weights, [fit.consensus_weight], intercept
-            return partial(score_pool, Reals(np.concatenate(parts)))
+            return partial(score_pool, ByPrecision(np.concatenate(parts)))
 
         return gaps_by_output(
             schema.problem, scorer_of(fit.intercept), lambda at: scorer_of(fit.intercept[[at]])
@@ -102,17 +103,16 @@ class LogPool(Method[LogPoolFit]):
         )
 
 
-def score_pool(parameters: Reals, block: Block, out: NDArray[Any]) -> None:
-    schema = block.schema
-    run_scorer(
+def score_pool(parameters: ByPrecision, block: Block, out: NDArray[Any]) -> None:
+    schema, tile_rows = block.schema, block.tile_rows()
+    mode = SOFTMAX if schema.problem.is_classification else SIGMOID
+    run(
         log_pool_scores,
-        block,
-        out,
-        parameters[block.precision],
-        Scratch(schema.n_cells + schema.n_outputs),
-        mode=SOFTMAX if schema.problem.is_classification else SIGMOID,
-        row_cost=4 * schema.n_cells,
-        tile_rows=block.tile_rows(),
+        block.job(tile_rows, 4 * schema.n_cells),
+        rows=block.rows(tile_rows),
+        out=output_into(out, block, tile_rows, mode),
+        parameters=parameters[block.precision],
+        logs=Scratch(schema.n_cells + schema.n_outputs),
     )
 
 

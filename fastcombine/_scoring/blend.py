@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._engine.launch import run
 from .._engine.signature import LANES
 from .._inputs.block import Block
 from .._inputs.dataset import Scorer
 from .._inputs.problem import Problem
-from .._kernels.blend import Mix, blend
+from .._kernels.blends.blend import Mix, blend
 from .._summaries.base import Floats
 from .alone import gaps_by_output
-from .output import blend_mode, run_scorer
+from .output import blend_mode, output_into
 
 
 def blend_scorer(
@@ -52,14 +53,13 @@ class Blend:
         key = block.precision, out.ndim == 2 and block.is_in_order
         if key not in self.mixes:
             self.mixes[key] = self._mix(*key, block.schema.problem)
-        run_scorer(
+        tile_rows = block.tile_rows(multiple=2)
+        run(
             blend,
-            block,
-            out,
-            self.mixes[key],
-            mode=self.mode,
-            row_cost=block.schema.n_cells + 4,
-            tile_rows=block.tile_rows(multiple=2),
+            block.job(tile_rows, block.schema.n_cells + 4),
+            rows=block.rows(tile_rows),
+            out=output_into(out, block, tile_rows, self.mode),
+            mix=self.mixes[key],
         )
 
     def _mix(self, precision: str, is_in_order: bool, problem: Problem) -> Mix:
@@ -68,15 +68,15 @@ class Blend:
         totals = weights.sum(axis=1)
         totals[np.abs(totals - 1) < 1e-14] = 1
         by_member = self._along_rows(LANES[precision], problem) if is_in_order else None
-        fields: Any = (
-            weights.astype(precision, "C"),
-            (self.intercept if self.intercept.any() else self.intercept[:0]).astype(precision),
-            self.offsets.astype(precision, "C"),
-            np.abs(weights).argmax(axis=1),
-            totals,
-            (weights[:0] if by_member is None else by_member).astype(precision, "C"),
+        intercept = self.intercept if self.intercept.any() else self.intercept[:0]
+        return Mix(
+            weights=weights.astype(precision, "C"),
+            intercept=intercept.astype(precision),
+            offsets=self.offsets.astype(precision, "C"),
+            anchors=np.abs(weights).argmax(axis=1),
+            totals=totals,
+            by_member=(weights[:0] if by_member is None else by_member).astype(precision, "C"),
         )
-        return Mix(*fields)
 
     def _along_rows(self, lanes: int, problem: Problem) -> Floats | None:
         """The parameters as the in-place loops take them, if one of those applies."""

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
+from .._engine.launch import run
 from .._inputs.block import NOTHING, Block
-from .._kernels import templates
-from .._kernels.gaussian import log_densities
-from .._kernels.products import GROUPS, affine
+from .._kernels.centres import templates
+from .._kernels.centres.gaussian import log_densities
+from .._kernels.centres.products import GROUPS, affine
 from .._summaries.base import Floats, padded
 from .._summaries.moments import divide
-from .output import SOFTMAX, Reals, run_scorer
+from .output import SOFTMAX, ByPrecision, output_into
 
 SIMILARITIES = {
     "euclidean": templates.EUCLIDEAN,
@@ -54,19 +55,21 @@ class Affine:
         sharpness: float = 1.0,
         origin: Floats = NOTHING,
     ) -> None:
-        self.parameters = Reals(pack(matrix)), Reals(origin), Reals(pad_outputs(bias))
+        self.matrix, self.origin = ByPrecision(pack(matrix)), ByPrecision(origin)
+        self.bias = ByPrecision(pad_outputs(bias))
         self.mode, self.sharpness = mode, sharpness
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        run_scorer(
+        schema, precision, tile_rows = block.schema, block.precision, product_tile_rows(block)
+        run(
             affine,
-            block,
-            out,
-            *[part[block.precision] for part in self.parameters],
-            mode=self.mode,
-            sharpness=self.sharpness,
-            row_cost=block.schema.n_cells * (1 + block.schema.n_outputs / 8),
-            tile_rows=product_tile_rows(block),
+            block.job(tile_rows, schema.n_cells * (1 + schema.n_outputs / 8)),
+            rows=block.rows(tile_rows),
+            out=output_into(out, block, tile_rows, self.mode, self.sharpness),
+            matrix=self.matrix[precision],
+            origin=self.origin[precision],
+            bias=self.bias[precision],
+            adds_norm=False,
         )
 
 
@@ -89,30 +92,26 @@ class Similarity:
             self.ranker = Affine(
                 divide(flat, np.sqrt(sizes.sum(axis=1, keepdims=True))), barrier, mode
             )
-        self.parameters = (
-            Reals(pack(flat)),
-            Reals(np.column_stack([sizes, sizes.sum(axis=1)])),
-            Reals(pad_outputs(barrier)),
-        )
+        self.templates, self.barrier = ByPrecision(pack(flat)), ByPrecision(pad_outputs(barrier))
+        self.sizes = ByPrecision(np.column_stack([sizes, sizes.sum(axis=1)]))
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         is_shift_free = self.mode == SOFTMAX and self.similarity == templates.EUCLIDEAN
         if self.ranker and not block.omit and (out.ndim == 1 or is_shift_free):
             self.ranker(block, out)
             return
-        schema = block.schema
+        schema, precision, tile_rows = block.schema, block.precision, product_tile_rows(block)
         per_class = 1 / 8 if self.similarity <= templates.COSINE else 1 / 2
-        run_scorer(
+        run(
             templates.template_supports,
-            block,
-            out,
-            self.similarity,
-            *[part[block.precision] for part in self.parameters],
-            Scratch(1, padded(schema.n_outputs)),
-            mode=self.mode,
-            sharpness=self.sharpness,
-            row_cost=schema.n_cells * (1 + schema.n_outputs * per_class),
-            tile_rows=product_tile_rows(block),
+            block.job(tile_rows, schema.n_cells * (1 + schema.n_outputs * per_class)),
+            rows=block.rows(tile_rows),
+            out=output_into(out, block, tile_rows, self.mode, self.sharpness),
+            similarity=self.similarity,
+            templates=self.templates[precision],
+            sizes=self.sizes[precision],
+            barrier=self.barrier[precision],
+            spare=Scratch(1, padded(schema.n_outputs)),
         )
 
 
@@ -125,21 +124,22 @@ class LogDensity:
         self.mode, self.sharpness = mode, sharpness
         self.depth = whiteners.shape[1]
         is_diagonal = self.depth < whiteners.shape[2]
-        scales = whiteners[:, 0] if is_diagonal else np.empty((0, 0))
-        packed = np.empty((0, 0, 4)) if is_diagonal else pack(whiteners)
-        self.parameters = Reals(means), Reals(scales), Reals(packed), Reals(constants)
+        self.scales = ByPrecision(whiteners[:, 0] if is_diagonal else np.empty((0, 0)))
+        self.whiteners = ByPrecision(np.empty((0, 0, 4)) if is_diagonal else pack(whiteners))
+        self.means, self.constants = ByPrecision(means), ByPrecision(constants)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        schema = block.schema
-        run_scorer(
+        schema, precision = block.schema, block.precision
+        tile_rows = block.tile_rows(multiple=GROUPS)
+        run(
             log_densities,
-            block,
-            out,
-            *[part[block.precision] for part in self.parameters],
-            Scratch(GROUPS, schema.n_cells),
-            Scratch(GROUPS, 5),
-            mode=self.mode,
-            sharpness=self.sharpness,
-            row_cost=schema.n_cells * schema.n_outputs * (1 + self.depth / 16),
-            tile_rows=block.tile_rows(multiple=GROUPS),
+            block.job(tile_rows, schema.n_cells * schema.n_outputs * (1 + self.depth / 16)),
+            rows=block.rows(tile_rows),
+            out=output_into(out, block, tile_rows, self.mode, self.sharpness),
+            means=self.means[precision],
+            scales=self.scales[precision],
+            whiteners=self.whiteners[precision],
+            constants=self.constants[precision],
+            deviations=Scratch(GROUPS, schema.n_cells),
+            whitened=Scratch(GROUPS, 5),
         )

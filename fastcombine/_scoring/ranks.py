@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
 from .._engine.launch import StoppedError, run
+from .._engine.spans import Job
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset
-from .._kernels.ranks import N_BUCKETS, ROW_MASK, copy_to_columns, rank_columns
+from .._kernels.rules.ranks import N_BUCKETS, ROW_MASK, copy_to_columns, rank_columns
 from .._summaries.base import padded
 from .alone import one_output
 
@@ -28,8 +29,8 @@ def ranks_of(data: Dataset) -> NDArray[Any]:
         if block.precision != precision or offset + block.n_rows > n_rows:
             raise ValueError("The rows have changed since they were first read.")
         tile_rows = block.tile_rows(at_least=64)
-        arguments = block.rows(tile_rows), out, offset
-        run(copy_to_columns, precision, block.n_rows, 2 * len(out), *arguments, granule=tile_rows)
+        job = block.job(tile_rows, 2 * len(out))
+        run(copy_to_columns, job, rows=block.rows(tile_rows), columns=out, offset=offset)
 
     def copy_block(block: Block) -> int:
         is_alone = block.omit and not schema.problem.is_classification and schema.n_outputs > 1
@@ -45,15 +46,12 @@ def ranks_of(data: Dataset) -> NDArray[Any]:
         return block.n_rows
 
     data.reduce(copy_block)
-    scratch = Scratch(2, n_rows), Scratch(N_BUCKETS)
-    column_cost = 40 * n_rows + 20 * N_BUCKETS
     run(
         rank_columns,
-        precision,
-        schema.n_cells,
-        column_cost,
-        columns,
-        columns.view(np.int32),
-        *scratch,
+        Job(precision, schema.n_cells, row_cost=40 * n_rows + 20 * N_BUCKETS),
+        columns=columns,
+        words=columns.view(np.int32),
+        entries=Scratch(2, n_rows),
+        counts=Scratch(N_BUCKETS),
     )
     return by_output[..., :n_rows].transpose(2, 0, 1)

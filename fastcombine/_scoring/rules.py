@@ -6,19 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
+from .._engine.launch import run
 from .._inputs.block import Block
 from .._inputs.dataset import Scorer
 from .._inputs.problem import Problem
-from .._kernels import order_statistics, pooling
-from .._kernels.borda import FEW_CLASSES, borda
-from .._kernels.profile_clusters import cluster_profiles
-from .._kernels.scalar_clusters import Table
+from .._kernels.rules import order_statistics, pooling
+from .._kernels.rules.borda import FEW_CLASSES, borda
+from .._kernels.rules.profile_clusters import cluster_profiles
+from .._kernels.rules.scalar_clusters import Partitions
 from .._summaries.base import Floats
 from .._summaries.limits import TooLargeError
 from .alone import gaps_by_output
 from .blend import blend_scorer
-from .output import NORMALISED, SOFTMAX, Reals, run_scorer
+from .output import NORMALISED, SOFTMAX, ByPrecision, output_into
 from .votes import Tally
 
 POOLS = {
@@ -48,16 +49,16 @@ def rule_scorer(
     if rule == "vote":
         return Tally(weights, NORMALISED)
     if rule == "borda":
-        return functools.partial(score_borda, Reals(weights))
+        return functools.partial(score_borda, ByPrecision(weights))
     counts = np.minimum.accumulate([len(weights), *levels])[1:]
     scorer: Scorer
     if rule in POOLS:
         in_logs = POOLS[rule] >= pooling.PRODUCT and problem.is_classification
         scorer = functools.partial(
-            score_pool, POOLS[rule], Reals(weights), SOFTMAX if in_logs else mode
+            score_pool, POOLS[rule], ByPrecision(weights), SOFTMAX if in_logs else mode
         )
     elif rule == "cluster" and problem.is_classification:
-        scorer = functools.partial(score_profile_clusters, Reals(weights), counts, mode)
+        scorer = functools.partial(score_profile_clusters, ByPrecision(weights), counts, mode)
     else:
         scorer = OrderStatistic(ORDER_STATISTICS[rule], weights, counts, trim, mode)
     return gaps_by_output(problem, scorer, lambda _: scorer)
@@ -83,53 +84,50 @@ def by_member(block: Block, tile_rows: int, length: int | None = None) -> Scratc
     return Scratch(length or block.schema.n_members, tile_rows // block.lanes | 1)
 
 
-def score_pool(rule: int, weights: Reals, mode: int, block: Block, out: NDArray[Any]) -> None:
+def score_pool(rule: int, weights: ByPrecision, mode: int, block: Block, out: NDArray[Any]) -> None:
     schema, tile_rows = block.schema, block.tile_rows(multiple=2)
-    arguments = (
-        rule,
-        weights[block.precision],
-        by_member(block, tile_rows),
-        Scratch(1, schema.n_outputs),
-    )
-    row_cost = schema.n_cells * (4 if rule >= pooling.PRODUCT else 1.5)
-    run_scorer(
-        pooling.pool, block, out, *arguments, mode=mode, row_cost=row_cost, tile_rows=tile_rows
+    run(
+        pooling.pool,
+        block.job(tile_rows, schema.n_cells * (4 if rule >= pooling.PRODUCT else 1.5)),
+        rows=block.rows(tile_rows),
+        out=output_into(out, block, tile_rows, mode),
+        rule=rule,
+        weights=weights[block.precision],
+        masses=by_member(block, tile_rows),
+        vetoes=Scratch(1, schema.n_outputs),
     )
 
 
-def score_borda(weights: Reals, block: Block, out: NDArray[Any]) -> None:
+def score_borda(weights: ByPrecision, block: Block, out: NDArray[Any]) -> None:
     schema, tile_rows = block.schema, block.tile_rows(at_least=4 * block.lanes)
-    run_scorer(
+    run(
         borda,
-        block,
-        out,
-        weights[block.precision],
-        sorting_network(schema.n_outputs),
-        by_member(block, tile_rows),
-        *[by_member(block, tile_rows, schema.n_outputs)] * 2,
-        Scratch(1, schema.n_outputs),
-        mode=NORMALISED,
-        row_cost=schema.n_cells * min(schema.n_outputs, FEW_CLASSES),
-        tile_rows=tile_rows,
+        block.job(tile_rows, schema.n_cells * min(schema.n_outputs, FEW_CLASSES)),
+        rows=block.rows(tile_rows),
+        out=output_into(out, block, tile_rows, NORMALISED),
+        weights=weights[block.precision],
+        network=sorting_network(schema.n_outputs),
+        masses=by_member(block, tile_rows),
+        line=by_member(block, tile_rows, schema.n_outputs),
+        labels=by_member(block, tile_rows, schema.n_outputs),
+        points=Scratch(1, schema.n_outputs),
     )
 
 
 def score_profile_clusters(
-    weights: Reals, levels: NDArray[np.int64], mode: int, block: Block, out: NDArray[Any]
+    weights: ByPrecision, levels: NDArray[np.int64], mode: int, block: Block, out: NDArray[Any]
 ) -> None:
     schema, tile_rows = block.schema, block.tile_rows()
-    run_scorer(
+    run(
         cluster_profiles,
-        block,
-        out,
-        weights[block.precision],
-        levels,
-        by_member(block, tile_rows),
-        Scratch(int(levels[0]), schema.n_outputs),
-        Scratch(5, schema.n_members),
-        mode=mode,
-        row_cost=schema.n_cells * 8 * int(levels.sum()),
-        tile_rows=tile_rows,
+        block.job(tile_rows, schema.n_cells * 8 * int(levels.sum())),
+        rows=block.rows(tile_rows),
+        out=output_into(out, block, tile_rows, mode),
+        weights=weights[block.precision],
+        levels=levels,
+        masses=by_member(block, tile_rows),
+        centres=Scratch(int(levels[0]), schema.n_outputs),
+        notes=Scratch(5, schema.n_members),
     )
 
 
@@ -147,32 +145,33 @@ class OrderStatistic:
             )
         self.is_equal = bool((weights == weights[0]).all())
         even = np.full_like(weights, 0.5 ** len(weights).bit_length())  # whose sums are exact
-        self.weights = Reals(even if self.is_equal else weights)
-        self.cuts = Reals(np.floor(trim * np.arange(len(weights) + 1)))
+        self.weights = ByPrecision(even if self.is_equal else weights)
+        self.cuts = ByPrecision(np.floor(trim * np.arange(len(weights) + 1)))
         self.network = sorting_network(len(weights))
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         schema, tile_rows = block.schema, block.tile_rows(at_least=8 * block.lanes)
         n_members, precision = schema.n_members, block.precision
-        n_clusters = self.n_clusters
-        order: Any = (
-            self.rule,
-            self.network,
-            self.weights[precision],
-            self.is_equal,
-            self.cuts[precision],
-            self.levels,
-        )
-        table: Any = Scratch(4, n_members), *[Scratch(n_clusters, n_members + 1)] * 2
-        run_scorer(
+        line_cost = 2 * n_members + len(self.network) + self.n_clusters * n_members**2
+        run(
             order_statistics.order_statistic,
-            block,
-            out,
-            order_statistics.Order(*order),
-            *[by_member(block, tile_rows)] * 3,
-            Table(*table),
-            mode=self.mode,
-            row_cost=schema.n_outputs
-            * (2 * n_members + len(self.network) + n_clusters * n_members**2),
-            tile_rows=tile_rows,
+            block.job(tile_rows, schema.n_outputs * line_cost),
+            rows=block.rows(tile_rows),
+            out=output_into(out, block, tile_rows, self.mode),
+            order=order_statistics.Order(
+                rule=self.rule,
+                network=self.network,
+                weights=self.weights[precision],
+                equal_weights=self.is_equal,
+                cuts=self.cuts[precision],
+                levels=self.levels,
+            ),
+            masses=by_member(block, tile_rows),
+            line=by_member(block, tile_rows),
+            line_masses=by_member(block, tile_rows),
+            partitions=Partitions(
+                points=Scratch(4, n_members),
+                costs=Scratch(self.n_clusters, n_members + 1),
+                starts=Scratch(self.n_clusters, n_members + 1),
+            ),
         )

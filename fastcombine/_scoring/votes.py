@@ -5,48 +5,38 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
+from .._engine.launch import run
 from .._inputs.block import NOTHING, Block
 from .._inputs.index import RowIndex
-from .._kernels.language import Kernel
-from .._kernels.votes import sum_evidence, tally_votes
+from .._kernels.votes.tallies import sum_evidence, tally_votes
 from .._summaries.base import Floats, padded
 from .._summaries.votes import PatternCounts, patterns_of
-from .output import NORMALISED, SOFTMAX, Reals, run_scorer
+from .output import NORMALISED, SOFTMAX, ByPrecision, output_into
 
 
 def vote_tile_rows(block: Block) -> int:
     return block.tile_rows(width=max(block.vote_width, block.schema.n_outputs))
 
 
-def run_on_votes(
-    kernel: Kernel, block: Block, out: NDArray[Any], *arguments: Any, mode: int, row_cost: float
-) -> None:
-    tile_rows = vote_tile_rows(block)
-    run_scorer(
-        kernel,
-        block,
-        out,
-        Scratch(tile_rows // block.lanes, block.schema.n_members),
-        *arguments,
-        mode=mode,
-        row_cost=block.vote_width + row_cost,
-        tile_rows=tile_rows,
-        votes_as_codes=True,
-    )
-
-
 class Tally:
     def __init__(self, weights: Floats, mode: int) -> None:
-        self.weights, self.mode = Reals(weights), mode
+        self.weights, self.mode = ByPrecision(weights), mode
         self.may_round = bool((weights != weights[0]).any())
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        schema = block.schema
-        masses = Scratch(schema.n_members, vote_tile_rows(block) // block.lanes | 1)
-        arguments = self.weights[block.precision], masses, self.may_round
-        row_cost = 4 * schema.n_members + schema.n_outputs
-        run_on_votes(tally_votes, block, out, *arguments, mode=self.mode, row_cost=row_cost)
+        schema, tile_rows = block.schema, vote_tile_rows(block)
+        n_groups = tile_rows // block.lanes
+        run(
+            tally_votes,
+            block.job(tile_rows, block.vote_width + 4 * schema.n_members + schema.n_outputs),
+            rows=block.rows(tile_rows, votes_as_codes=True),
+            out=output_into(out, block, tile_rows, self.mode),
+            votes=Scratch(n_groups, schema.n_members),
+            weights=self.weights[block.precision],
+            masses=Scratch(schema.n_members, n_groups | 1),
+            may_round=self.may_round,
+        )
 
 
 class Evidence:
@@ -54,14 +44,21 @@ class Evidence:
 
     def __init__(self, log_likelihoods: Floats, log_prior: Floats) -> None:
         spare = 0, padded(len(log_prior), 8) - len(log_prior)
-        self.evidence = Reals(np.pad(log_likelihoods, ((0, 0), (1, 0), spare)))
-        self.prior = Reals(np.pad(log_prior, spare))
+        self.evidence = ByPrecision(np.pad(log_likelihoods, ((0, 0), (1, 0), spare)))
+        self.prior = ByPrecision(np.pad(log_prior, spare))
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
-        evidence, prior = self.evidence[block.precision], self.prior[block.precision]
-        arguments = evidence, prior, Scratch(block.lanes, len(prior))
-        run_on_votes(
-            sum_evidence, block, out, *arguments, mode=SOFTMAX, row_cost=2 * block.schema.n_cells
+        schema, tile_rows = block.schema, vote_tile_rows(block)
+        prior = self.prior[block.precision]
+        run(
+            sum_evidence,
+            block.job(tile_rows, block.vote_width + 2 * schema.n_cells),
+            rows=block.rows(tile_rows, votes_as_codes=True),
+            out=output_into(out, block, tile_rows, SOFTMAX),
+            votes=Scratch(tile_rows // block.lanes, schema.n_members),
+            evidence=self.evidence[block.precision],
+            prior=prior,
+            sums=Scratch(block.lanes, len(prior)),
         )
 
 

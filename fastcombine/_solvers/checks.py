@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
 from .._engine.launch import StoppedError, run
+from .._engine.spans import Job
 from .._inputs.frames import index_of
-from .._kernels.check_covariance import check_covariance
+from .._kernels.simplex.check_covariance import check_covariance
 from .._summaries.base import Floats, padded
 
 # How far rounding may take a matrix from symmetric and semi-definite, relative to its variances.
@@ -44,16 +45,13 @@ def as_covariances(cov: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
             raise ValueError(f"cov is {fault_of(matrices[0, 0], tolerance)}")
         return matrices, stack
     try:
-        cost = size * size * (10 + size / 25) + 100
         run(
             check_covariance,
-            "float64",
-            len(matrices),
-            cost,
-            matrices,
-            tolerance,
-            Scratch(size),
-            factor_scratch(size),
+            Job("float64", len(matrices), row_cost=size * size * (10 + size / 25) + 100),
+            covariances=matrices,
+            tolerance=tolerance,
+            roots=Scratch(size),
+            factor=factor_scratch(size),
         )
     except StoppedError as stopped:
         where = [int(at) for at in np.unravel_index(stopped.row, stack)] if stack else ""

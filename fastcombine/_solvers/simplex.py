@@ -6,13 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._engine.frame import Scratch
+from .._engine.arguments import Scratch
 from .._engine.launch import run
+from .._engine.spans import Job
 from .._inputs.parameters import in_order
-from .._kernels.active_set import minimise_free_sign, minimise_quadratic
-from .._kernels.concave import descend_concave
-from .._kernels.entropy import minimise_entropy
-from .._kernels.simplex import CONVERGED, GAP, MAYBE_TIED, N_ITER, OBJECTIVE, Problems, Work
+from .._kernels.simplex.active_set import minimise_free_sign, minimise_quadratic
+from .._kernels.simplex.concave import descend_concave
+from .._kernels.simplex.entropy import minimise_entropy
+from .._kernels.simplex.problems import (
+    CONVERGED,
+    GAP,
+    MAYBE_TIED,
+    N_ITER,
+    OBJECTIVE,
+    Problems,
+    Work,
+)
 from .._summaries.base import Floats
 from .checks import as_covariances, factor_scratch
 from .least_norm import least_norm
@@ -191,10 +200,21 @@ def solve_alike(
     if not is_quadratic:
         kernel = minimise_entropy if sign > 0 else descend_concave
     weights, report = np.empty((len(which), size)), np.zeros((len(which), 5))
-    problems: Any = matrices, which, nus, is_entropy, max_iter, weights, report
-    work: Any = factor_scratch(depth), *[Scratch(size)] * (len(Work._fields) - 1)
     cost = (20 if is_quadratic else 200) * (size * depth * (5 + depth / 50) + 50 * size)
-    run(kernel, "float64", len(which), cost, Problems(*problems), Work(*work))
+    run(
+        kernel,
+        Job("float64", len(which), cost),
+        problems=Problems(
+            covariances=matrices,
+            matrix=which,
+            nu=nus,
+            is_entropy=is_entropy,
+            max_iter=max_iter,
+            weights=weights,
+            report=report,
+        ),
+        work=Work(factor=factor_scratch(depth), **dict.fromkeys(Work._fields[1:], Scratch(size))),
+    )
     return weights, report
 
 

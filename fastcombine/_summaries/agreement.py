@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._engine.frame import Partial, Scratch
-from .._engine.launch import launch
+from .._engine.arguments import Scratch, Summed
+from .._engine.launch import run
 from .._inputs.block import Block
-from .._kernels.agreement import count_agreement
-from .base import Floats, Summary, sum_spans
+from .._kernels.moments.agreement import count_agreement
+from .base import Floats, Summary
 
 
 @dataclass(frozen=True)
@@ -22,21 +22,21 @@ class Agreement(Summary):
         n_members = block.schema.n_members
         tile_rows = block.tile_rows(at_least=128, width=block.vote_width)
         n_groups = tile_rows // block.lanes
-        waves = launch(
+        sums = run(
             count_agreement,
-            block.precision,
-            block.n_rows,
-            2 * block.vote_width + n_members**2 / 4,
-            block.rows(tile_rows, votes_as_codes=True),
-            block.truth(tile_rows),
-            *[Scratch(n_members, n_groups + 1)] * 2,
-            *[Scratch(n_groups)] * 2,
-            *[Partial(n_members, n_members)] * 2,
-            Partial(n_members + 1),
-            granule=tile_rows,
+            block.job(tile_rows, 2 * block.vote_width + n_members**2 / 4),
+            rows=block.rows(tile_rows, votes_as_codes=True),
+            truth=block.truth(tile_rows),
+            votes=Scratch(n_members, n_groups + 1),
+            right=Scratch(n_members, n_groups + 1),
+            weights=Scratch(n_groups),
+            n_right=Scratch(n_groups),
+            both_right=Summed(n_members, n_members),
+            differ=Summed(n_members, n_members),
+            histogram=Summed(n_members + 1),
         )
-        both_right, differ, histogram = sum_spans(waves)
-        return cls(both_right + np.tril(both_right, -1).T, differ + differ.T, histogram)
+        both_right, differ = sums["both_right"], sums["differ"]
+        return cls(both_right + np.tril(both_right, -1).T, differ + differ.T, sums["histogram"])
 
     @property
     def total_weight(self) -> float:

@@ -76,11 +76,5 @@ def add_up(parts: Iterable[Any]) -> Any:
     return functools.reduce(operator.add, parts)
 
 
-def sum_spans(waves: Iterable[list[Floats]]) -> list[Floats]:
-    """Add up a kernel's partial results, in row order."""
-    totals = ([partial.sum(axis=0) for partial in wave] for wave in waves)
-    return functools.reduce(lambda a, b: list(map(operator.iadd, a, b)), totals)
-
-
 def padded(size: int, multiple: int = 4) -> int:
     return -(-size // multiple) * multiple

@@ -1,14 +1,14 @@
 """Moments of each class's decision profiles."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from .._engine.frame import Partial, Scratch
+from .._engine.arguments import Kept, Scratch, Summed
+from .._engine.frame import Results
 from .._engine.launch import launch
 from .._inputs.block import Block
 from .._inputs.schema import Schema
-from .._kernels.class_moments import MEANS, PRODUCTS, SQUARES, class_moments
-from .._kernels.covariance import Sums
+from .._kernels.moments.class_moments import MEANS, PRODUCTS, SQUARES, class_moments
+from .._kernels.moments.covariance import Sums
 from .base import add_up, padded
 from .limits import Size
 from .moments import Moments
@@ -49,36 +49,34 @@ class ClassMoments:
         pending = Scratch(0, 0)
         if kind == PRODUCTS:
             pending = Scratch(n_classes * room, padded(max(PENDING_SAMPLES, n_samples)) + 4)
-        partials: Any = (
-            Partial(n_classes),
-            Partial(n_classes),
-            Partial(n_classes, 0 if kind == MEANS else width),
-            Partial(n_classes, width),
-            Partial(n_classes, *matrix),
-        )
         tile_rows = block.tile_rows()
+        result = Summed if kind == MEANS else Kept  # sums about each span's own shift stay apart
         waves = launch(
             class_moments,
-            block.precision,
-            block.n_rows,
-            n_cells * (4 + n_variables / 8 if kind == PRODUCTS else 2),
-            block.rows(tile_rows),
-            block.truth(tile_rows),
-            kind,
-            n_variables,
-            Scratch(block.lanes, width),
-            pending,
-            Scratch(n_classes),
-            Sums(*partials),
-            granule=tile_rows,
+            block.job(tile_rows, n_cells * (4 + n_variables / 8 if kind == PRODUCTS else 2)),
+            rows=block.rows(tile_rows),
+            truth=block.truth(tile_rows),
+            kind=kind,
+            n_variables=n_variables,
+            profiles=Scratch(block.lanes, width),
+            pending=pending,
+            n_pending=Scratch(n_classes),
+            sums=Sums(
+                mass=result(n_classes),
+                heaviest=result(n_classes),
+                shift=result(n_classes, 0 if kind == MEANS else width),
+                linear=result(n_classes, width),
+                products=Summed(n_classes, *matrix),
+            ),
         )
 
-        def as_moments(count: Any, _: Any, shift: Any, linear: Any, raw: Any) -> Moments:
+        def as_moments(wave: Results) -> Moments:
+            mass, linear = wave["sums.mass"], wave["sums.linear"][..., :n_cells]
             if kind == MEANS:
-                return Moments.of_sums(count.sum(axis=0), linear.sum(axis=0)[:, None, :n_cells])
+                return Moments.of_sums(mass, linear[:, None])
             shape = -1, n_classes, n_variables, n_samples
-            shift, linear = (x[..., :n_cells].reshape(shape) for x in (shift, linear))
-            return Moments.from_spans(count, shift, linear, raw)
+            shift = wave["sums.shift"][..., :n_cells].reshape(shape)
+            return Moments.from_spans(mass, shift, linear.reshape(shape), wave["sums.products"])
 
-        moments: Moments = add_up(as_moments(*wave) for wave in waves)
+        moments: Moments = add_up(map(as_moments, waves))
         return moments

@@ -1,15 +1,15 @@
 """Moments of the members' errors, or of their values beside the targets."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .._engine.frame import Partial, Scratch
+from .._engine.arguments import Kept, Scratch, Summed
+from .._engine.frame import Results
 from .._engine.launch import launch
 from .._inputs.block import Block
 from .._inputs.schema import Schema
-from .._kernels import covariance
+from .._kernels.moments import covariance
 from .base import Summariser, add_up, padded
 from .folds import runs_of
 from .limits import Size
@@ -63,41 +63,39 @@ class ErrorMoments(Summariser):
 
         # Long tiles repay the horizontal sums that end each block of the Gram matrix.
         tile_rows = block.tile_rows(at_least=256 if size > 24 else 128)
-        partials: Any = (
-            Partial(self.n_folds),
-            Partial(self.n_folds),
-            Partial(n_slots, size),
-            Partial(n_slots, size),
-            Partial(n_slots, *matrix),
-        )
         waves = launch(
             covariance.error_moments,
-            block.precision,
-            block.n_rows,
-            n_sets * size * (2 + matrix[0] / 8),
-            block.rows(tile_rows),
-            block.truth(tile_rows),
-            KINDS[self.kind],
-            run_stops,
-            first_run,
-            Scratch(tile_rows),
-            Scratch(room, tile_rows + 8),  # the odd length spreads the rows over the cache's sets
-            covariance.Sums(*partials),
-            granule=tile_rows,
+            block.job(tile_rows, n_sets * size * (2 + matrix[0] / 8)),
+            rows=block.rows(tile_rows),
+            truth=block.truth(tile_rows),
+            kind=KINDS[self.kind],
+            run_stops=run_stops,
+            first_fold=first_run,
+            goal=Scratch(tile_rows),
+            # The odd length spreads the rows over the cache's sets.
+            errors=Scratch(room, tile_rows + 8),
+            sums=covariance.Sums(
+                mass=Kept(self.n_folds),
+                heaviest=Kept(self.n_folds),
+                shift=Kept(n_slots, size),
+                linear=Kept(n_slots, size),
+                products=Summed(n_slots, *matrix),
+            ),
         )
-        stack = -1, self.n_folds, n_sets
+        stack = self.n_folds, n_sets
 
-        def as_moments(count: Any, _: Any, shift: Any, linear: Any, raw: Any) -> Moments:
-            if not (raw.max() < LARGEST_SQUARE and np.vdot(shift, shift) < LARGEST_SQUARE):
+        def as_moments(wave: Results) -> Moments:
+            shift, products = wave["sums.shift"], wave["sums.products"]
+            if not (products.max() < LARGEST_SQUARE and np.vdot(shift, shift) < LARGEST_SQUARE):
                 raise ValueError(
                     "The errors are too large to square in float64: rescale the target."
                 )
             return Moments.from_spans(
-                count[..., None].repeat(n_sets, axis=-1),
-                shift.reshape(*stack, size, 1),
-                linear.reshape(*stack, size, 1),
-                raw.reshape(*stack, *matrix),
+                wave["sums.mass"][..., None].repeat(n_sets, axis=-1),
+                shift.reshape(-1, *stack, size, 1),
+                wave["sums.linear"].reshape(-1, *stack, size, 1),
+                products.reshape(*stack, *matrix),
             )
 
-        moments: Moments = add_up(as_moments(*wave) for wave in waves)
+        moments: Moments = add_up(map(as_moments, waves))
         return moments

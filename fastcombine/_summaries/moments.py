@@ -53,10 +53,13 @@ class Moments(Summary):
 
     @classmethod
     def from_spans(cls, count: Floats, shift: Floats, linear: Floats, raw: Floats) -> "Moments":
-        """Merge sums about a shift. Spans are the first axis; `raw` is lower-triangular."""
+        """Merge the spans' sums about their shifts, which have the span as a first axis.
+
+        `raw` is the lower triangle of their products, already added up.
+        """
         n_variables, diagonal = linear.shape[-2], raw.shape[-2] == 1
-        raw, offset = raw[..., :n_variables, :n_variables], divide(linear, count[..., None, None])
-        scatter = raw[0] if len(raw) == 1 else raw.sum(axis=0)
+        scatter = raw[..., :n_variables, :n_variables]
+        offset = divide(linear, count[..., None, None])
         if not diagonal:
             scatter = np.where(lower_triangle(n_variables), scatter, scatter.swapaxes(-1, -2))
         shifted = products(offset, count, diagonal)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._engine.launch import StoppedError, run
 from .._inputs.block import NOTHING, Block, plain_block
 from .._inputs.schema import Schema
-from .._kernels.profiles import copy_profiles
+from .._kernels.rows.copies import copy_profiles
 from .base import Floats, Summary
 
 MAX_ROWS = 4096
@@ -29,16 +29,9 @@ def copy_rows(block: Block, rows: NDArray[np.intp]) -> Block:
     """Some complete rows, as kernels see them: (rows, members, outputs)."""
     part, schema = block.take(rows), block.schema
     values, tile_rows = np.empty((len(rows), schema.n_cells), block.precision), part.tile_rows()
-    arguments = part.rows(tile_rows), values
+    job = part.job(tile_rows, 2 * schema.n_cells)
     try:
-        run(
-            copy_profiles,
-            part.precision,
-            len(rows),
-            2 * schema.n_cells,
-            *arguments,
-            granule=tile_rows,
-        )
+        run(copy_profiles, job, rows=part.rows(tile_rows), out=values)
     except StoppedError as stopped:
         raise StoppedError(int(rows[stopped.row])) from None
     shaped = values.reshape(-1, schema.n_members, schema.n_outputs)

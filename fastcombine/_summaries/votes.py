@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.frame import Partial, Scratch
-from .._engine.launch import launch, run
+from .._engine.arguments import Scratch, Summed
+from .._engine.launch import run
 from .._inputs.block import Block
 from .._inputs.index import RowIndex
 from .._inputs.schema import Schema
-from .._kernels.votes import count_votes, vote_patterns
-from .base import Floats, Summariser, Summary, sum_spans
+from .._kernels.votes.tallies import count_votes, vote_patterns
+from .base import Floats, Summariser, Summary
 from .limits import Size
 
 
@@ -47,19 +47,16 @@ class CountVotes(Summariser):
     def __call__(self, block: Block) -> VoteCounts:
         schema, width = block.schema, block.vote_width
         tile_rows = block.tile_rows(width=width)
-        waves = launch(
+        sums = run(
             count_votes,
-            block.precision,
-            block.n_rows,
-            width + 4 * schema.n_members,
-            block.rows(tile_rows, votes_as_codes=True),
-            block.truth(tile_rows),
-            Scratch(tile_rows // block.lanes, schema.n_members),
-            Partial(schema.n_outputs),
-            Partial(*self.shape(schema)),
-            granule=tile_rows,
+            block.job(tile_rows, width + 4 * schema.n_members),
+            rows=block.rows(tile_rows, votes_as_codes=True),
+            truth=block.truth(tile_rows),
+            votes=Scratch(tile_rows // block.lanes, schema.n_members),
+            class_counts=Summed(schema.n_outputs),
+            confusion=Summed(*self.shape(schema)),
         )
-        return VoteCounts(*sum_spans(waves))
+        return VoteCounts(**sums)
 
 
 def patterns_of(block: Block, weights: Floats) -> NDArray[np.int32]:
@@ -70,16 +67,13 @@ def patterns_of(block: Block, weights: Floats) -> NDArray[np.int32]:
     tile_rows = block.tile_rows(width=block.vote_width)
     run(
         vote_patterns,
-        block.precision,
-        block.n_rows,
-        block.vote_width + 2 * schema.n_members,
-        block.rows(tile_rows, votes_as_codes=True),
-        block.truth(tile_rows),
-        bits,
-        Scratch(tile_rows // block.lanes, schema.n_members),
-        patterns,
-        weights,
-        granule=tile_rows,
+        block.job(tile_rows, block.vote_width + 2 * schema.n_members),
+        rows=block.rows(tile_rows, votes_as_codes=True),
+        truth=block.truth(tile_rows),
+        bits=bits,
+        votes=Scratch(tile_rows // block.lanes, schema.n_members),
+        patterns=patterns,
+        weights=weights,
     )
     return patterns
 

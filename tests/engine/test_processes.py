@@ -1,11 +1,14 @@
-"""What can only be seen in a new process: forks, threading layers, caches and signals."""
+"""What can only be seen in a new process: forks, broken backends, caches and signals."""
 
+import platform
 import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from samples import run_python
+
+from fastcombine._engine import cython_backend
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, GNU OpenMP or rlimits")
 
@@ -28,17 +31,12 @@ def run_job(script="print(job())", before="", **environment):
 
 
 @linux_only
-@pytest.mark.parametrize(
-    ("backend", "layer"), [("numba", "omp"), ("numba", "workqueue"), ("cython", "omp")]
-)
-def test_forks_threads_and_shutdown(backend, layer):
+def test_forks_threads_and_shutdown(backend):
     script = """
-        import atexit, multiprocessing, os, sys, threading
+        import atexit, multiprocessing, os, threading
         from concurrent.futures import ThreadPoolExecutor
 
         assert job()
-        if fc.get_backend() == "numba":
-            assert sys.modules["numba"].threading_layer() == os.environ["NUMBA_THREADING_LAYER"]
         assert multiprocessing.get_start_method(allow_none=True) is None
         with ThreadPoolExecutor(4) as callers:
             others = callers.map(job, range(40))
@@ -50,7 +48,27 @@ def test_forks_threads_and_shutdown(backend, layer):
             assert all(workers.map(job, range(4)))
         atexit.register(lambda: print(job()))
     """
-    assert run_job(script, FASTCOMBINE_BACKEND=backend, NUMBA_THREADING_LAYER=layer) == "True"
+    assert run_job(script, FASTCOMBINE_BACKEND=backend) == "True"
+
+
+@linux_only
+def test_a_forked_child_can_run_its_own_prange():
+    script = """
+        import numba, os
+
+        @numba.njit(parallel=True)
+        def count(n):
+            total = 0
+            for _ in numba.prange(n):
+                total += 1
+            return total
+
+        assert job()
+        if not (child := os.fork()):
+            os._exit(0 if count(1000) == 1000 else 1)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run_job(script, FASTCOMBINE_BACKEND="numba", NUMBA_THREADING_LAYER="omp") == "0"
 
 
 def test_joblib_workers():
@@ -66,54 +84,95 @@ def test_importing_is_lazy():
     assert run_python(script) == "set()"
 
 
-def test_without_numba():
+def test_short_jobs_import_neither_numba_nor_scikit_learn():
+    script = "import sys; print(job(), fc.get_backend(), {'numba', 'sklearn'} & set(sys.modules))"
+    assert run_job(script, FASTCOMBINE_BACKEND="") == "True cython set()"
+
+
+IMPATIENT = """
+import sys
+from fastcombine._engine import backends
+backends.LOAD_SECONDS = backends.COMPILE_SECONDS = 0
+"""
+REFUSAL = """
+try:
+    job()
+except ImportError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize(
+    ("fault", "environment"),
+    [
+        ("sys.modules['numba'] = None", {}),
+        ("import numba; del numba.extending.intrinsic", {}),
+        ("import numba; numba.njit = None", {}),
+        ("import numba; numba.config.DISABLE_JIT = 1", {"NUMBA_DISABLE_JIT": "1"}),
+        ("", {"NUMBA_CPU_NAME": "generic"}),  # which would not fuse, and so would round otherwise
+    ],
+)
+def test_the_prebuilt_code_serves_where_numba_cannot(fault, environment):
+    if "NUMBA_CPU_NAME" in environment and platform.machine() != "x86_64":
+        pytest.skip("every other supported processor fuses")
+    script = "print(job(), job(), fc.get_backend())"
+    printed = run_job(script, IMPATIENT + fault, FASTCOMBINE_BACKEND="", **environment)
+    assert printed == "True True cython"
+
+
+def test_a_missing_backend_is_named_with_its_cure():
     before = "import sys; sys.modules['numba'] = None"
-    assert (
-        run_job("print(job(), fc.get_backend())", before, FASTCOMBINE_BACKEND="") == "True cython"
-    )
-    refusal = """
-        try:
-            job()
-        except ImportError as error:
-            print(error)
-    """
-    assert "numba backend is missing" in run_job(refusal, before, FASTCOMBINE_BACKEND="numba")
+    assert "numba backend is missing" in run_job(REFUSAL, before, FASTCOMBINE_BACKEND="numba")
     before += "; sys.modules['fastcombine._engine._portable_float32'] = None"
-    message = run_job(refusal, before, FASTCOMBINE_BACKEND="")
+    message = run_job(REFUSAL, before, FASTCOMBINE_BACKEND="")
     assert "install Numba" in message
     assert "GCC or Clang" in message
 
 
-def test_the_portable_build_agrees():
+@pytest.mark.parametrize(
+    ("fault", "served_by"),
+    [
+        ("from fastcombine._engine import _portable_float64 as m; m.SOURCE_HASH = ''", "numba"),
+        ("sys.modules['fastcombine._engine._avx2_float64'] = None", "numba"),
+        (
+            "sys.modules['fastcombine._engine._avx2_float64'] = sys.modules['numba'] = None",
+            "cython",
+        ),
+    ],
+)
+def test_a_stale_or_partial_build_is_noticed(fault, served_by):
+    if "avx2" in fault and not cython_backend.MODULES["float64"].HAS_AVX2:
+        pytest.skip("this processor uses the portable build")
     script = """
-        from fastcombine._engine import cython_backend
-        cython_backend.BUILD = "portable"
-        for stored in "float16", "float32", "float64":
-            profiles, y = P[:999].reshape(-1, 2, 4).astype(stored), np.arange(999) % 4
-            exact = profiles.astype(float)
-            assert np.allclose(fc.combine(profiles, "median"), np.median(exact, 1), atol=1e-6)
-            pooled = exact.prod(1) / exact.prod(1).sum(1, keepdims=True)
-            assert np.allclose(fc.combine(profiles, "product"), pooled, atol=1e-5)
-            errors = (y == 0) - exact[..., 0].T
-            assert np.allclose(fc.error_covariance(profiles, y)[0], np.cov(errors))
-        print(job())
+        with warnings.catch_warnings(record=True) as caught:
+            print(job(), fc.get_backend(), caught[0].message)
     """
-    assert run_job(script, FASTCOMBINE_BACKEND="cython") == "True"
+    printed = run_job(script, f"import sys, warnings; {fault}", FASTCOMBINE_BACKEND="")
+    assert printed.startswith(f"True {served_by} Some prebuilt code cannot be used")
+
+
+# Building an index takes one small kernel, which is quick to compile.
+INDEX = """
+import numpy as np
+from fastcombine._inputs.index import RowIndex
+
+print(RowIndex(np.array([7, 5, 7])).find(np.array([5, 6, 7])).tolist())
+"""
 
 
 def test_processes_share_an_empty_cache_and_survive_its_truncation(tmp_path):
-    options = {"NUMBA_CACHE_DIR": str(tmp_path), "FASTCOMBINE_BACKEND": "numba"}
-    scripts = [
-        f"P = P.astype('{dtype}'); print(job())" for dtype in ("float32", "float64", "float32")
-    ]
-    with ThreadPoolExecutor(3) as pool:
-        assert set(pool.map(lambda script: run_job(script, **options), scripts)) == {"True"}
-    assert run_job(scripts[1], **options) == "True"
+    def run_index(_=None):
+        return run_python(INDEX, NUMBA_CACHE_DIR=str(tmp_path), FASTCOMBINE_BACKEND="numba")
+
+    with ThreadPoolExecutor(2) as pool:
+        assert set(pool.map(run_index, range(2))) == {"[1, -1, 0]"}
+    assert run_index() == "[1, -1, 0]"
     cached = list(tmp_path.rglob("*.nb?"))
     assert cached
     for path in cached:
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert run_job(**options) == "True"
+    assert run_index() == "[1, -1, 0]"
+    assert not any(path.exists() for path in cached)
 
 
 def test_an_unwritable_cache():
@@ -126,7 +185,8 @@ def test_an_unwritable_cache():
 
         tempfile.TemporaryFile = refuse
     """
-    assert run_job(before=before, FASTCOMBINE_BACKEND="numba") == "True"
+    script = textwrap.dedent(before) + INDEX
+    assert run_python(script, FASTCOMBINE_BACKEND="numba") == "[1, -1, 0]"
 
 
 @linux_only
@@ -151,7 +211,6 @@ def test_ctrl_c_while_workers_read_an_input_that_is_then_dropped(backend):
     script = """
         import gc, signal, threading
 
-        threading.Thread(target=threading.Event().wait, daemon=True).start()  # rules out prange
         wide = np.random.default_rng(0).random((100_000, 64))
         fc.combine(wide[:9], "cluster", n_clusters=4)
         n_interrupts = 0
@@ -165,8 +224,7 @@ def test_ctrl_c_while_workers_read_an_input_that_is_then_dropped(backend):
             gc.collect()
         print(n_interrupts, job())
     """
-    options = {"FASTCOMBINE_NUM_THREADS": "8", "NUMBA_THREADING_LAYER": "workqueue"}
-    assert run_job(script, FASTCOMBINE_BACKEND=backend, **options) == "3 True"
+    assert run_job(script, FASTCOMBINE_BACKEND=backend, FASTCOMBINE_NUM_THREADS="8") == "3 True"
 
 
 @linux_only

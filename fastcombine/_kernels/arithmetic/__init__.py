@@ -1,0 +1,1 @@
+"""The small routines that several subjects share."""

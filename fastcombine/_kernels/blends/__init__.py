@@ -1,0 +1,1 @@
+"""Weighted blends, and the losses that fit their weights."""

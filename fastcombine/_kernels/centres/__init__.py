@@ -1,0 +1,1 @@
+"""Distances to a few centres: templates, Gaussians and k-means."""

@@ -1,0 +1,1 @@
+"""How rows come into a tile, and results leave it."""

@@ -1,0 +1,76 @@
+"""Loads a tile of training rows together with their targets and weights."""
+
+from typing import NamedTuple
+
+from ..language import LANES, Doubles, Doubles2, Reals2, never_inlined
+from ..primitives import get_lane, minimum, sqrt
+from .tile import GAPS, REFUSED, Rows, count_groups, load_picked
+
+# Sums keep their digits when they are taken about a row that carries much of the weight. One that
+# is this many times heavier than the last takes its place.
+FAR_HEAVIER = 4
+
+
+class Truth(NamedTuple):
+    # The truth is in one of these two, (row, column); both are empty if there is none. It is a
+    # class index, or a column for each output.
+    all_targets: Doubles2
+    all_real_targets: Reals2
+    all_weights: Doubles  # empty if every row counts once
+    target: Doubles2  # scratch: (column, row of the tile)
+    weight: Doubles  # scratch: 0 for spare lanes and for rows with a missing member
+    root_weight: Doubles  # scratch
+
+
+@never_inlined
+def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
+    """Load the rows of positive weight. Return how many there are, or -1 for bad data."""
+    count = stop - start
+    if truth.all_weights.shape[0] == 0:
+        for slot in range(count):
+            rows.picks[slot] = start + slot
+            truth.weight[slot] = 1.0
+            truth.root_weight[slot] = 1.0
+    else:
+        count = 0
+        for row in range(start, stop):
+            rows.picks[count] = row
+            truth.weight[count] = truth.all_weights[row]
+            count += truth.all_weights[row] > 0
+        for slot in range(count):
+            truth.root_weight[slot] = sqrt(truth.weight[slot])
+    if count == 0:
+        return 0
+
+    state = load_picked(rows, count)
+    if state == REFUSED:
+        return -1
+    n_slots = count_groups(count) * LANES
+    for column in range(truth.target.shape[0]):
+        if truth.all_targets.shape[0] > 0:
+            for slot in range(count):
+                truth.target[column, slot] = truth.all_targets[rows.picks[slot], column]
+        elif truth.all_real_targets.shape[0] > 0:
+            for slot in range(count):
+                truth.target[column, slot] = truth.all_real_targets[rows.picks[slot], column]
+    for slot in range(count, n_slots):
+        truth.weight[slot] = 0.0
+        truth.root_weight[slot] = 0.0
+    if state == GAPS:
+        drop_incomplete(rows, truth, count)
+    return count
+
+
+def load_complete(rows: Rows, truth: Truth, row: int) -> bool:
+    """Load one row on its own. False if it has a gap or a bad value."""
+    return load_training(rows, truth, row, row + 1) > 0 and truth.weight[0] > 0
+
+
+def drop_incomplete(rows: Rows, truth: Truth, count: int) -> None:
+    for group in range(count_groups(count)):
+        for member in range(1, rows.n_members):
+            rows.present[group, 0] = minimum(rows.present[group, 0], rows.present[group, member])
+        for lane in range(LANES):
+            complete = get_lane(rows.present, (group, 0, lane))
+            truth.weight[group * LANES + lane] *= complete
+            truth.root_weight[group * LANES + lane] *= complete

@@ -1,0 +1,1 @@
+"""Weights on the simplex, from a covariance matrix."""

@@ -1,0 +1,1 @@
+"""Votes, and the table that looks up tuples of them."""
