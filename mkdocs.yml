@@ -29,6 +29,7 @@ nav:
   - files.md
   - command.md
   - large-data.md
+  - kernels.md
   - model-format.md
   - performance.md
   - architecture.md

@@ -20,7 +20,7 @@ COMMON_FLAGS = ["-g0", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"]
 # The portable build runs anywhere; the other is chosen at run time where the processor allows.
 BUILDS = {"portable": ["-O1"]}
 if platform.machine().lower() in ("x86_64", "amd64"):
-    BUILDS["avx2"] = ["-O3", "-mavx2", "-mfma", "-mf16c"]
+    BUILDS["avx2"] = ["-O3", "-funroll-loops", "-mavx2", "-mfma", "-mf16c"]
 else:
     BUILDS["portable"] = ["-O3"]
 

@@ -62,13 +62,13 @@ def prepare(folder, job):
     subprocess.run([sys.executable, "-c", call], check=True, cwd=ROOT)
 
 
-def arguments_of(tool, step, folder, job):
+def arguments_of(tool, step, folder, job, output_suffix):
     model, paths = f"{folder}/model.npz", job.paths(folder)
-    output = f"{folder}/out.{'csv' if step == 'blend' else 'parquet'}"
+    output = f"{folder}/out.{output_suffix}"
     if tool != "fastcombine":
         return [SCRIPT, tool, step, model, output, *paths]
     rest = {
-        "blend": ["-o", output],
+        "blend": ["-o", output, *["--ignore", "label"] * ("fit" in job.steps)],
         "fit": ["--target", "label", "--method", "min-variance", "-o", model],
         "score": ["-o", output],
     }
@@ -79,7 +79,8 @@ def measure(tool, folder, job):
     """Seconds for all the steps, and the largest of their peak resident sizes in GB."""
     start, peak = time.perf_counter(), 0
     for step in job.steps:
-        command = [sys.executable, *arguments_of(tool, step, folder, job)]
+        suffix = "csv" if step == "blend" else "parquet"
+        command = [sys.executable, *arguments_of(tool, step, folder, job, suffix)]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
         if status:

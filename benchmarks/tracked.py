@@ -1,29 +1,16 @@
 """What asv tracks from commit to commit."""
 
 import contextlib
-import os
-import subprocess
-import sys
 import tempfile
-import time
 import tracemalloc
 
 import fastcombine as fc
 
-from . import files
+from . import files, kernels, start_up
 from .inputs import as_memory_map, ensemble
 from .workloads import WORKLOADS
 
 BACKENDS = "numba", "cython"
-
-FIT_AND_SCORE = """
-import numpy as np
-import fastcombine as fc
-
-P = np.full((200_000, 5, 4), 0.25, "float32")
-P[:, :, 0] = np.random.default_rng(0).random((200_000, 5))
-fc.MinVarianceClassifier().fit(P, np.arange(200_000) % 4).predict_proba(P)
-"""
 
 
 class OnBackend:
@@ -91,20 +78,39 @@ class MemoryMapped(OnBackend):
 
 
 class StartUp:
-    """A new process fits and scores. The targets are 15 s and 3 s."""
+    """Whole processes with an empty Numba cache. The targets are 2.5 s for the README's example,
+    0.35 s for one `combine`, 1.5 s for `fit`, and the pandas script's time for the others."""
 
-    params = ("empty", "warm"), BACKENDS
-    param_names = "cache", "backend"
+    params = start_up.JOBS
+    param_names = ("job",)
     unit = "seconds"
     timeout = 600
 
-    def track_new_process(self, cache, backend):
-        with tempfile.TemporaryDirectory() as folder:
-            settings = os.environ | {"NUMBA_CACHE_DIR": folder, "FASTCOMBINE_BACKEND": backend}
-            for _ in range(1 if cache == "empty" else 2):
-                start = time.perf_counter()
-                subprocess.run([sys.executable, "-c", FIT_AND_SCORE], env=settings, check=True)
-            return time.perf_counter() - start
+    def setup_cache(self):
+        return start_up.measure()
+
+    def track_new_process(self, seconds, job):
+        return seconds[job]
+
+
+class PublicKernels:
+    """From a user's `njit` function. The target is 1.3 times the wrapper's time."""
+
+    params = tuple(kernels.CASES)
+    param_names = ("case",)
+    timeout = 600
+
+    def setup(self, case):
+        self.call = kernels.CASES[case]()[0]
+        self.call()
+
+    def time_call(self, case):
+        self.call()
+
+    def track_time_over_the_wrapper(self, case):
+        return kernels.time_over_the_wrapper(case)
+
+    track_time_over_the_wrapper.unit = "ratio"
 
 
 class Files:

@@ -28,9 +28,11 @@ def address_of(values: NDArray[Any]) -> int:
 
 
 class Form(NamedTuple):
-    """What a kernel expects at one precision."""
+    """What a kernel expects at one precision. A number has no dtype."""
 
-    leaves: list[tuple[str, tuple[np.dtype[Any], int] | None]]  # an array's dtype and axes
+    names: list[str]
+    dtypes: list[np.dtype[Any] | None]
+    ndims: list[int]
     packing: struct.Struct
 
 
@@ -38,16 +40,17 @@ class Form(NamedTuple):
 def form_of(kernel: Kernel, precision: str) -> Form:
     if precision not in signature.precisions_of(kernel):
         raise TypeError(f"{kernel.__name__} is not compiled for {precision}.")
-    leaves: list[Any] = []
-    codes = "q" * signature.HEADER_WORDS
-    for name, kind in signature.leaves_of(kernel).items():
-        if isinstance(kind, ArrayKind):
-            leaves.append((name, (signature.dtype_of(kind, precision), kind.ndim)))
+    leaves, codes = signature.leaves_of(kernel), "q" * signature.HEADER_WORDS
+    dtypes, ndims = [], []
+    for kind in leaves.values():
+        is_array = isinstance(kind, ArrayKind)
+        dtypes.append(signature.dtype_of(kind, precision) if is_array else None)
+        ndims.append(kind.ndim if is_array else 0)
+        if is_array:
             codes += "q" * (signature.ARRAY_WORDS + kind.ndim)
         else:
-            leaves.append((name, None))
             codes += "d" if kind is float else "q"
-    return Form(leaves, struct.Struct(codes))
+    return Form(list(leaves), dtypes, ndims, struct.Struct(codes))
 
 
 @cache
@@ -72,13 +75,8 @@ def in_frame_order(kernel: Kernel, arguments: dict[str, Any]) -> list[Any]:
     return leaves
 
 
-class Place(NamedTuple):
-    """Where a result is: in the frame, and among a span's other results of its kind."""
-
-    name: str
-    word: int
-    values: slice
-    shape: tuple[int, ...]
+# Where a result is: its name, its first word, its part of a span's results, and its shape.
+Place = tuple[str, int, int, int, tuple[int, ...]]
 
 
 class Frame:
@@ -98,34 +96,39 @@ class Frame:
         n_workers: int,
         n_open: int,
     ) -> None:
-        leaves, packing = form_of(kernel, precision)
+        names, dtypes, ndims, packing = form_of(kernel, precision)
         self.arguments = arguments
         self.summed_at: list[Place] = []
         self.kept_at: list[Place] = []
         words: list[Any] = [0, n_open]
         scratch_words, scratch_bytes = [], 0
-        for value, (name, wanted) in zip(arguments, leaves, strict=True):
-            role = type(value)
-            if wanted is None:
+        for value, name, dtype, ndim in zip(arguments, names, dtypes, ndims, strict=True):
+            if dtype is None:
                 words.append(value)
-            elif role is Scratch and len(value.extents) == wanted[1]:
+                continue
+            role = type(value)
+            if role is Scratch and len(value.extents) == ndim:
                 scratch_words.append(len(words))
                 words += (scratch_bytes, 0, 0, *value.extents)
-                scratch_bytes += (value.size * wanted[0].itemsize + CACHE_LINE - 1) & -CACHE_LINE
-            elif role in (Summed, Kept) and (DOUBLE, len(value.extents)) == wanted:
+                scratch_bytes += (value.size * dtype.itemsize + CACHE_LINE - 1) & -CACHE_LINE
+                continue
+            if (role is Summed or role is Kept) and dtype == DOUBLE and len(value.extents) == ndim:
                 places = self.summed_at if role is Summed else self.kept_at
-                first = places[-1].values.stop if places else 0
-                part = slice(first, first + value.size)
-                places.append(Place(name, len(words), part, value.extents))
+                first = places[-1][3] if places else 0
+                places.append((name, len(words), first, first + value.size, value.extents))
                 words += (0, 0, 0, *value.extents)
-            else:
-                given = value.addresses if role is Borrowed else value
-                if not is_array_of(given, *wanted):
-                    raise TypeError(
-                        f"{kernel.__name__} needs {name} to be a C-ordered array of {wanted[0]} "
-                        f"with {wanted[1]} axes."
-                    )
+                continue
+            given = value.addresses if role is Borrowed else value
+            is_shaped = isinstance(given, np.ndarray) and given.ndim == ndim
+            if is_shaped and not given.size:  # nothing is read, so its type does not matter
+                words += (0, 0, 0, *given.shape)
+            elif is_shaped and given.dtype == dtype and given.flags.c_contiguous:
                 words += (address_of(given), 0, 0, *given.shape)
+            else:
+                raise TypeError(
+                    f"{kernel.__name__} needs {name} to be a C-ordered array of {dtype} with "
+                    f"{ndim} axes."
+                )
 
         scratch_bytes += 2 * CACHE_LINE
         self.scratch = np.zeros(scratch_bytes * n_workers, np.uint8)
@@ -142,16 +145,16 @@ class Frame:
             self.sums = self._allocate(self.summed_at, n_open)
 
     def _allocate(self, places: list[Place], n_spans: int) -> NDArray[np.float64]:
-        results = np.zeros((n_spans or 1, places[-1].values.stop + SPARE_VALUES))
+        results = np.zeros((n_spans or 1, places[-1][3] + SPARE_VALUES))
         self._point_at(results, places, 0)
         return results
 
     def _point_at(self, results: NDArray[np.float64], places: list[Place], first_span: int) -> None:
         span_bytes = results.strides[0]
         origin = address_of(results) - first_span * span_bytes
-        for place in places:
-            self.words[place.word + ADDRESS] = origin + 8 * place.values.start
-            self.words[place.word + SPAN_STEP] = span_bytes
+        for _, word, first, _, _ in places:
+            self.words[word + ADDRESS] = origin + 8 * first
+            self.words[word + SPAN_STEP] = span_bytes
 
     def open(self, first_span: int, stop_span: int) -> None:
         """Offer these spans to the workers, in place of the first ones."""
@@ -162,15 +165,11 @@ class Frame:
         """Leave no span to claim, so that each worker returns after its present one."""
         self.words[NEXT_SPAN] = self.words[STOP_SPAN]
 
-    def results(self, sums: NDArray[np.float64]) -> Results:
-        results = {at.name: sums[at.values].reshape(at.shape) for at in self.summed_at}
-        for at in self.kept_at:
-            results[at.name] = self.kept[:, at.values].reshape(len(self.kept), *at.shape)
+    def results(self, sums: NDArray[np.float64] | None = None) -> Results:
+        """`sums` is those of all the spans, if there were several."""
+        results = {}
+        for name, _, first, stop, shape in self.summed_at:
+            results[name] = (self.sums[0] if sums is None else sums)[first:stop].reshape(shape)
+        for name, _, first, stop, shape in self.kept_at:
+            results[name] = self.kept[:, first:stop].reshape(len(self.kept), *shape)
         return results
-
-
-def is_array_of(given: Any, dtype: np.dtype[Any], ndim: int) -> bool:
-    """Nothing is read from an empty array, so its type does not matter."""
-    if not isinstance(given, np.ndarray) or given.ndim != ndim:
-        return False
-    return not given.size or (given.dtype == dtype and given.flags.c_contiguous)

@@ -1,5 +1,6 @@
 """Runs a kernel over a job's spans, in waves."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any, Concatenate, ParamSpec
 
@@ -12,7 +13,7 @@ from .arguments import Kept, Summed
 from .config import entry_point, get_n_threads
 from .frame import Frame, Results, in_frame_order
 from .signature import DONE
-from .spans import WAVE_BYTES, Job, waves_of
+from .spans import MIN_SPAN_COST, WAVE_BYTES, Job, waves_of
 
 Parameters = ParamSpec("Parameters")
 
@@ -35,15 +36,7 @@ def launch(
     **arguments: Parameters.kwargs,
 ) -> Iterator[Results]:
     """Run a kernel with arguments by name, and yield each wave's `Summed` and `Kept` ones."""
-    leaves = in_frame_order(kernel, arguments)
-    n_summed = n_kept = 0
-    for leaf in leaves:
-        if type(leaf) is Summed:
-            n_summed += leaf.size
-        elif type(leaf) is Kept:
-            n_kept += leaf.size
-    for bounds in waves_of(job, n_summed, n_kept):
-        yield run_wave(kernel, job.precision, leaves, bounds, n_summed)
+    return run_waves(kernel, job, in_frame_order(kernel, arguments))
 
 
 def run(
@@ -54,23 +47,35 @@ def run(
     **arguments: Parameters.kwargs,
 ) -> Results:
     """Run a kernel with arguments by name, and return its `Summed` ones."""
-    totals: Results = {}
-    for wave in launch(kernel, job, *_, **arguments):
-        totals = {name: totals[name] + part for name, part in wave.items()} if totals else wave
-    return totals
+    return functools.reduce(add_results, run_waves(kernel, job, in_frame_order(kernel, arguments)))
+
+
+def add_results(first: Results, second: Results) -> Results:
+    return {name: sums + second[name] for name, sums in first.items()}
+
+
+def run_waves(kernel: Kernel, job: Job, leaves: list[Any]) -> Iterator[Results]:
+    if job.n_rows <= job.granule or job.n_rows * job.row_cost <= MIN_SPAN_COST:
+        # One span. A small call is mostly Python, so this goes the shortest way.
+        frame = Frame(kernel, job.precision, leaves, [0, job.n_rows], 1, min(job.n_rows, 1))
+        enter(kernel, job.precision, frame, 1)
+        yield frame.results()
+        return
+    n_summed, n_kept = (sum(x.size for x in leaves if type(x) is role) for role in (Summed, Kept))
+    for bounds in waves_of(job, n_summed, n_kept):
+        yield run_wave(kernel, job.precision, leaves, bounds, n_summed)
 
 
 def run_wave(
     kernel: Kernel, precision: str, leaves: list[Any], bounds: list[int], n_summed: int
 ) -> Results:
-    n_spans = len(bounds) - 1
-    n_threads = get_n_threads() if n_spans > 1 else 1
+    n_spans, n_threads = len(bounds) - 1, get_n_threads()
     n_open = count_open(n_spans, n_threads, 8 * n_summed)
-    n_workers = min(n_threads, n_open) or 1
+    n_workers = min(n_threads, n_open)
     frame = Frame(kernel, precision, leaves, bounds, n_workers, n_open)
-    if n_spans <= 1 or not n_summed:
+    if not n_summed:
         enter(kernel, precision, frame, n_workers)
-        return frame.results(frame.sums[0]) if frame.summed_at or frame.kept_at else {}
+        return frame.results()
 
     # The spans are added in order, so it changes nothing how many are open at once.
     sums = np.zeros(n_summed)

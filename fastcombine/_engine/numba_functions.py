@@ -57,6 +57,7 @@ def jitted(function: Any, precision: str) -> Any:
     compiler = numba.njit(
         declared_type(function, precision),
         error_model="numpy",
+        forceinline=True,
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,
     )

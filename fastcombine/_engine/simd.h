@@ -76,6 +76,9 @@ INLINE wide widen_floats(const float *at) {
 INLINE wide widen_doubles(const double *at) {
     wide value;
     memcpy(&value, at, sizeof value);
+#ifdef __AVX2__
+    __asm__("" : "+x"(value)); /* or GCC loads it again for each product that it is in */
+#endif
     return value;
 }
 #define load_wide(at) _Generic((at), float *: widen_floats, double *: widen_doubles)(at)

@@ -38,9 +38,6 @@ def waves_of(job: Job, n_summed: int = 0, n_kept: int = 0) -> Iterator[list[int]
     n_granules = -(-job.n_rows // job.granule)
     merge_cost = n_summed * SUMMED_COST + n_kept * KEPT_COST
     n_spans = count_spans(n_granules, job.n_rows * job.row_cost, merge_cost)
-    if n_spans <= 1:
-        yield [0, job.n_rows][: n_spans + 1]
-        return
     wave_spans = 2 * max(1, min(WAVE_SPANS, WAVE_BYTES // (8 * n_kept + 1)) // 2)
     for first in range(0, n_spans, wave_spans):
         spans = range(first, min(first + wave_spans, n_spans) + 1)

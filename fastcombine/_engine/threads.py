@@ -1,26 +1,57 @@
 """Runs workers side by side, on one pool of Python threads.
 
 Numba's own threads are never started: GNU OpenMP would kill a child that the user forks later,
-and the workqueue layer aborts on concurrent calls.
+and the workqueue layer aborts on concurrent calls. Nor is this a `ThreadPoolExecutor`, whose
+futures take longer to make and wait for than a short span takes to run.
 """
 
 import contextlib
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
-from typing import TypeVar
+from queue import SimpleQueue
 
-Result = TypeVar("Result")
-
-MAX_WORKERS = 64
 COMPILE_LOCK = threading.RLock()
 
 
-@cache
-def pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(MAX_WORKERS - 1, thread_name_prefix="fastcombine")
+class Task:
+    """Whoever takes the lock first decides: a thread runs the task, and the caller calls it off."""
+
+    __slots__ = ("error", "lock", "result", "work", "worker")
+
+    def __init__(self, work: Callable[[int], int], worker: int) -> None:
+        self.work, self.worker, self.lock = work, worker, threading.RLock()
+        self.result: int | None = None
+        self.error: BaseException | None = None
+
+    def run(self) -> None:
+        if self.lock.acquire(blocking=False):
+            try:
+                self.result = self.work(self.worker)
+            except BaseException as error:
+                self.error = error
+            del self.work  # which holds the caller's arrays
+            self.lock.release()
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.tasks: SimpleQueue[Task] = SimpleQueue()
+        self.n_threads = 0
+
+    def grow_to(self, n_threads: int) -> None:
+        with contextlib.suppress(RuntimeError):  # no threads start at interpreter shutdown
+            while self.n_threads < n_threads:
+                threading.Thread(target=self.serve, name="fastcombine", daemon=True).start()
+                self.n_threads += 1
+
+    def serve(self) -> None:
+        while True:
+            self.tasks.get().run()
+
+
+pool = cache(Pool)
 
 
 def after_fork_in_child() -> None:
@@ -37,20 +68,30 @@ if hasattr(os, "register_at_fork"):
 
 
 def run_pooled(
-    work: Callable[[int], Result], n_workers: int, abandon: Callable[[], None]
-) -> list[Result]:
+    work: Callable[[int], int], n_workers: int, abandon: Callable[[], None]
+) -> list[int]:
     """Call ``work(worker)`` here and on the pool. Any one call must be able to finish the job.
 
     `work` must own all that it touches, since a second interrupt can still cut the wait short.
     """
-    futures: list[Future[Result]] = []
+    helpers = pool()
+    helpers.grow_to(n_workers - 1)
+    tasks = [Task(work, worker) for worker in range(1, n_workers)]
     try:
-        with contextlib.suppress(RuntimeError):  # no threads start at interpreter shutdown
-            for worker in range(1, n_workers):
-                futures.append(pool().submit(work, worker))  # noqa: PERF401
+        for task in tasks:
+            helpers.tasks.put(task)
         results = [work(0)]
-        return results + [future.result() for future in futures if not future.cancel()]
+        wait_for(tasks)
     except BaseException:
         abandon()
-        wait([future for future in futures if not future.cancel()])
+        wait_for(tasks)
         raise
+    for task in tasks:
+        if task.error is not None:
+            raise task.error
+    return results + [task.result for task in tasks if task.result is not None]
+
+
+def wait_for(tasks: list[Task]) -> None:
+    for task in tasks:
+        task.lock.acquire()

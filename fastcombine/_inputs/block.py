@@ -163,7 +163,7 @@ class Block:
         This is the only place where an address is taken from the caller's memory. Everything that
         a kernel will assume of an array is read from it, or checked against it, here.
         """
-        narrow = READABLE[self.precision][1]
+        real_size = 32 // self.lanes
         runs, first = [], 0
         for array in self.arrays:
             dtype = array.dtype
@@ -185,7 +185,9 @@ class Block:
             elif array.ndim == 3:
                 starts = [address + index * steps[1] for index in range(array.shape[1])]
             column_step = steps[-1] if width > 1 else size
-            encoding = dtype == narrow, 0 if dtype.kind == "f" else size, dtype.kind == "i"
+            encoding = (
+                (size < real_size, 0, 0) if dtype.kind == "f" else (0, size, dtype.kind == "i")
+            )
             for start in starts:
                 runs.append((start, steps[0], column_step, width, first, *encoding))
                 first += width

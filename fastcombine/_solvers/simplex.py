@@ -200,6 +200,7 @@ def solve_alike(
     if not is_quadratic:
         kernel = minimise_entropy if sign > 0 else descend_concave
     weights, report = np.empty((len(which), size)), np.zeros((len(which), 5))
+    vector = Scratch(size)
     cost = (20 if is_quadratic else 200) * (size * depth * (5 + depth / 50) + 50 * size)
     run(
         kernel,
@@ -213,7 +214,21 @@ def solve_alike(
             weights=weights,
             report=report,
         ),
-        work=Work(factor=factor_scratch(depth), **dict.fromkeys(Work._fields[1:], Scratch(size))),
+        work=Work(
+            factor=factor_scratch(depth),
+            order=vector,
+            weights=vector,
+            trial=vector,
+            logs=vector,
+            trial_logs=vector,
+            product=vector,
+            residual=vector,
+            roots=vector,
+            curvature=vector,
+            step=vector,
+            packed=vector,
+            packed_ones=vector,
+        ),
     )
     return weights, report
 

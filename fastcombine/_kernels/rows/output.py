@@ -37,13 +37,15 @@ class Output(NamedTuple):
 @never_inlined
 def emit(out: Output, start: int, count: int) -> None:
     n_columns = out.values.shape[1]
-    is_plain_column = n_columns == 1 and out.mode == RAW
-    for group in range(count_groups(count)):
+    n_written = 0
+    if n_columns == 1 and out.mode == RAW:  # whole vectors can go as they are
+        n_written = count // LANES
+        for group in range(n_written):
+            store(out.values, (start + group * LANES, 0), out.scores[group, 0])
+    for group in range(n_written, count_groups(count)):
         first = start + group * LANES
         n_lanes = min(LANES, count - group * LANES)
-        if is_plain_column and n_lanes == LANES:
-            store(out.values, (first, 0), out.scores[group, 0])
-        elif out.mode == LABELS:
+        if out.mode == LABELS:
             keep_best(out.scores, group, n_columns)
             for lane in range(n_lanes):
                 out.labels[first + lane] = int(get_lane(out.scores, (group, 0, lane)))
