@@ -25,9 +25,8 @@ else:
     BUILDS["portable"] = ["-O3"]
 
 
-def extension(build: str, precision: str) -> Extension:
+def extension(build: str, precision: str, text: str) -> Extension:
     source = GENERATED / f"_{build}_{precision}.pyx"
-    text = cython_source(precision)
     if not source.exists() or source.read_text() != text:
         source.write_text(text)
     return Extension(
@@ -40,10 +39,13 @@ def extension(build: str, precision: str) -> Extension:
     )
 
 
-GENERATED.mkdir(parents=True, exist_ok=True)
-extensions = cythonize([extension(b, precision) for b in BUILDS for precision in LANES], quiet=True)
-for module in extensions:
-    # Set here because cythonize() drops it.
-    module.optional = os.environ.get("FASTCOMBINE_REQUIRE_CYTHON") != "1"
-
-setup(ext_modules=extensions, options={"build_ext": {"parallel": os.cpu_count()}})
+if __name__ == "__main__":
+    GENERATED.mkdir(parents=True, exist_ok=True)
+    texts = {precision: cython_source(precision) for precision in LANES}
+    sources = [extension(build, *item) for build in reversed(BUILDS) for item in texts.items()]
+    n_jobs = min(len(sources), os.cpu_count() or 1)
+    extensions = cythonize(sources, nthreads=n_jobs, quiet=True)
+    for module in extensions:
+        # Set here because cythonize() drops it.
+        module.optional = os.environ.get("FASTCOMBINE_REQUIRE_CYTHON") != "1"
+    setup(ext_modules=extensions, options={"build_ext": {"parallel": n_jobs}})

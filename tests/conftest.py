@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -6,6 +7,10 @@ from hypothesis import HealthCheck, settings
 import fastcombine as fc
 
 os.environ.setdefault("MPLBACKEND", "agg")
+# Tests run side by side, and BLAS's idle threads would spin on the other tests' cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Compiling makes millions of objects, and searching them for cycles is slow.
+gc.set_threshold(100_000)
 
 settings.register_profile(
     "quick",

@@ -29,6 +29,7 @@ def is_primitive(value: object) -> bool:
     return isinstance(value, FunctionType) and value.__module__ == primitives.__name__
 
 
+@cache
 def globals_used(function: Any) -> dict[str, Any]:
     """The constants, primitives and helpers that a function names."""
     scope = function.__globals__
@@ -36,6 +37,7 @@ def globals_used(function: Any) -> dict[str, Any]:
     return {name: scope[name] for name in names if name in scope}
 
 
+@cache
 def call_order(*roots: Any) -> list[Any]:
     """The functions and every helper that they reach, each after those that it calls."""
     order: dict[Any, None] = {}

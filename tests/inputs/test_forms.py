@@ -258,7 +258,7 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
             tracemalloc.stop()
 
     peak(400)
-    assert peak(60_000) < 1.1 * peak(20_000) < 100e6
+    assert peak(130_000) < 1.1 * peak(65_000) < 100e6  # a block has about 60,000 of these rows
 
 
 def test_columns_named_by_numbers_are_matched_by_name():
