@@ -2,18 +2,20 @@
 
 import contextlib
 import math
+import os
+import threading
 import time
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from types import ModuleType
 
 from .._kernels.language import Kernel
 from .signature import Entry
-from .threads import COMPILE_LOCK
 
 COMPILED = "numba", "cython"
 CURES = {
-    "numba": "install Numba (pip install numba)",
+    "numba": "install Numba (pip install numba), or mend it, and leave NUMBA_DISABLE_JIT unset",
     "cython": "reinstall fastcombine with GCC or Clang present",
 }
 
@@ -24,6 +26,35 @@ COMPILE_SECONDS = 10.0
 ON_NUMBA: set[tuple[Kernel, str]] = set()
 
 
+class CompilerLock:
+    """Lets one thread at a time into Numba.
+
+    A fork cannot wait for it, since Numba takes locks that a fork holds. So a child that is born
+    while another thread has it finds Numba in the midst of something, and must stay out.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.is_lost = threading.RLock(), False
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self.check_after_fork)
+
+    def check_after_fork(self) -> None:
+        if self.lock.acquire(blocking=False):
+            self.lock.release()
+        else:
+            self.is_lost = True
+
+    @contextlib.contextmanager
+    def held_for(self, backend: str) -> Iterator[None]:
+        if backend == "numba" and self.is_lost:
+            raise ImportError("this process was forked while another thread was compiling")
+        with self.lock if backend == "numba" else contextlib.nullcontext():
+            yield
+
+
+COMPILER = CompilerLock()
+
+
 @cache
 def attempt(name: str) -> ModuleType | str:
     """The backend, or why it is missing."""
@@ -32,7 +63,7 @@ def attempt(name: str) -> ModuleType | str:
             f"The backend must be 'auto', 'numba', 'cython' or 'python', not {name!r}."
         )
     try:
-        with COMPILE_LOCK:
+        with COMPILER.held_for(name):
             return import_module(f"{__package__}.{name}_backend")
     except Exception as error:  # a broken installation of Numba can raise anything
         return f"The {name} backend is missing ({error}): {CURES[name]}."
@@ -50,7 +81,7 @@ def is_available(name: str) -> bool:
 
 @cache
 def entry_on(name: str, kernel: Kernel, precision: str) -> Entry:
-    with COMPILE_LOCK:
+    with COMPILER.held_for(name):
         entry: Entry = load(name).entry_of(kernel, precision)
     return entry
 
@@ -98,7 +129,10 @@ class Handover:
         return status
 
     def consider_numba(self) -> None:
-        with COMPILE_LOCK, contextlib.suppress(Exception):  # the prebuilt code serves on
+        with (
+            contextlib.suppress(Exception),
+            COMPILER.held_for("numba"),
+        ):  # or the prebuilt serves on
             numba = load("numba")
             if self.seconds < COMPILE_SECONDS and not numba.is_cached(*self.key):
                 self.patience = COMPILE_SECONDS

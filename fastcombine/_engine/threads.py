@@ -12,8 +12,6 @@ from collections.abc import Callable
 from functools import cache
 from queue import SimpleQueue
 
-COMPILE_LOCK = threading.RLock()
-
 
 class Task:
     """Whoever takes the lock first decides: a thread runs the task, and the caller calls it off."""
@@ -52,19 +50,8 @@ class Pool:
 
 
 pool = cache(Pool)
-
-
-def after_fork_in_child() -> None:
-    pool.cache_clear()
-    COMPILE_LOCK.release()
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=COMPILE_LOCK.acquire,
-        after_in_parent=COMPILE_LOCK.release,
-        after_in_child=after_fork_in_child,
-    )
+    os.register_at_fork(after_in_child=pool.cache_clear)
 
 
 def run_pooled(

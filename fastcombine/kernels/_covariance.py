@@ -27,7 +27,7 @@ def error_moments(P: Array, y: Array) -> tuple[Array, Array]:
     covariance : array of shape (L, L)
         It divides by n - 1, as `numpy.cov` does.
     """
-    P, y = as_floats(P, 2), as_floats(y, 1)
+    P, y = as_floats(P, 2, 2), as_floats(y, 1, 1)
     n_rows, n_members = P.shape
     if len(y) != n_rows or n_rows < 2 or n_members < 1:
         raise ValueError("P needs two rows and a member, and y one value for each row.")

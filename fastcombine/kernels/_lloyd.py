@@ -7,7 +7,15 @@ from .._engine.numba_calls import span_function
 from .._kernels.centres import lloyd
 from .._kernels.centres.products import GROUPS
 from .._summaries.base import padded
-from ._spans import Array, as_floats, expand_distances, rows_of, span_bounds, vectors
+from ._spans import (
+    Array,
+    as_floats,
+    expand_distances,
+    rows_of,
+    span_bounds,
+    squared_distance,
+    vectors,
+)
 
 assign_rows = span_function(lloyd.lloyd_step)
 
@@ -27,7 +35,7 @@ def lloyd_step(X: Array, centers: Array) -> tuple[Array, Array]:
     new_centers : array of shape (k, d)
         In float64. A centre without rows stays where it is.
     """
-    X, centers = as_floats(X, 2), as_floats(centers, 2)
+    X, centers = as_floats(X, 2, 2), as_floats(centers, 2, 2)
     n_rows, (n_clusters, n_features) = len(X), centers.shape
     if X.shape[1] != n_features or not centers.size:
         raise ValueError("There must be a centre, with as many columns as X.")
@@ -42,10 +50,17 @@ def lloyd_step(X: Array, centers: Array) -> tuple[Array, Array]:
     for span in prange(n_spans):
         start, stop = bounds[span], bounds[span + 1]
         n_refused += not span_labels(
-            X[start:stop], origin, factors, squares, labels[start:stop], sums[span], counts[span]
+            X[start:stop],
+            centers,
+            origin,
+            factors,
+            squares,
+            labels[start:stop],
+            sums[span],
+            counts[span],
         )
     if n_refused:
-        raise ValueError("X must be finite.")
+        raise ValueError("X must be finite, and its distances small enough to square.")
     return labels, cluster_means(centers, origin, sums, counts)
 
 
@@ -66,6 +81,7 @@ def cluster_means(centers: Array, origin: Array, sums: Array, counts: Array) -> 
 @njit
 def span_labels(
     X: Array,
+    centers: Array,
     origin: Array,
     factors: Array,
     squares: Array,
@@ -76,6 +92,7 @@ def span_labels(
     """Fill `labels`, and each cluster's count and its sum about the origin."""
     n_rows, (n_clusters, width) = len(X), sums.shape
     rows, nearest = rows_of(X, 192, GROUPS), np.empty(n_rows, X.dtype)
+    margins = np.empty(n_rows, X.dtype)
     nearest.fill(-1)
     sums.fill(0)
     counts.fill(0)
@@ -89,10 +106,10 @@ def span_labels(
             packed=factors,
             squares=squares,
             drift=np.zeros(0, X.dtype),
-            rounding=0.0,
+            rounding=(8 + np.sqrt(len(origin))) * np.finfo(X.dtype).eps,
         ),
         labels=nearest,
-        margins=np.empty(n_rows, X.dtype),
+        margins=margins,
         measure=False,
         sparse_share=0.0,
         scores=vectors(rows.tile.shape[0], len(squares), X),
@@ -102,5 +119,23 @@ def span_labels(
         ),
     )
     for row in range(n_rows):
-        labels[row] = nearest[row]
+        label = labels[row] = int(nearest[row])
+        if is_sound and not margins[row] > 0:  # rounding may have decided
+            labels[row], least = nearest_exactly(X, row, centers)
+            is_sound = least < np.inf
+            counts[label] -= 1
+            counts[labels[row]] += 1
+            for feature in range(len(origin)):
+                sums[label, feature] -= X[row, feature] - origin[feature]
+                sums[labels[row], feature] += X[row, feature] - origin[feature]
     return is_sound
+
+
+@njit
+def nearest_exactly(X: Array, row: int, centers: Array) -> tuple[int, float]:
+    nearest, least = 0, np.inf
+    for center in range(len(centers)):
+        distance = squared_distance(X, row, centers, center)
+        if distance < least:
+            nearest, least = center, distance
+    return nearest, least

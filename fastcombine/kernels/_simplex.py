@@ -9,7 +9,7 @@ from .._kernels.simplex.problems import CONVERGED, MAYBE_TIED, Problems, Work
 from .._solvers.checks import FLOAT32_TOLERANCE, TOLERANCE
 from .._solvers.simplex import MAX_ITER
 from .._summaries.base import padded
-from ._spans import Array
+from ._spans import Array, as_floats
 
 SOLVED, UNSOUND, UNFINISHED = range(3)
 
@@ -36,10 +36,11 @@ def simplex_descent(cov: Array, nu: float) -> Array:
     weights : array of shape (L,) or (..., L)
         In float64.
     """
+    cov = as_floats(cov, 2, 64)
     n_members = cov.shape[-1]
     if cov.shape[-2] != n_members or n_members < 1 or not np.isfinite(nu):
         raise ValueError("cov must be square, and nu finite.")
-    stack = np.ascontiguousarray(cov).reshape(-1, n_members, n_members)
+    stack = cov.reshape(-1, n_members, n_members)
 
     weights = np.empty((len(stack), n_members))
     n_unsound, n_unfinished = 0, 0

@@ -20,20 +20,26 @@ for shared in count_spans, fit_tile, padded:
     register_jitable(shared)
 
 
-def as_floats(values: Array, n_axes: int) -> Array:
-    """The same values in C order. Any other type than an array of floats is refused."""
+def as_floats(values: Array, n_axes: int, max_axes: int) -> Array:
+    """The same values in C order. Any other type than such an array of floats is refused."""
+    check_floats(getattr(values, "dtype", None), np.ndim(values), n_axes, max_axes)
     return np.ascontiguousarray(values)
 
 
 @overload(as_floats, prefer_literal=True, strict=False)
-def compile_as_floats(values: Any, n_axes: Any) -> Any:
-    is_floats = isinstance(values, types.Array) and values.dtype in (types.float32, types.float64)
+def compile_as_floats(values: Any, n_axes: Any, max_axes: Any) -> Any:
     if not isinstance(n_axes, types.IntegerLiteral):
         return None
-    if not is_floats or values.ndim != n_axes.literal_value:
-        wanted = f"an array of float32 or float64 with {n_axes.literal_value} axes"
-        raise numba.TypingError(f"Expected {wanted}, not {values}.")
-    return lambda values, n_axes: np.ascontiguousarray(values)
+    dtype, ndim = getattr(values, "dtype", None), getattr(values, "ndim", 0)
+    check_floats(dtype, ndim, n_axes.literal_value, max_axes.literal_value)
+    return lambda values, n_axes, max_axes: np.ascontiguousarray(values)
+
+
+def check_floats(dtype: Any, ndim: int, n_axes: int, max_axes: int) -> None:
+    if str(dtype) not in ("float32", "float64") or not n_axes <= ndim <= max_axes:
+        raise numba.TypingError(
+            f"Expected an array of float32 or float64 with {n_axes} axes, not {dtype} with {ndim}."
+        )
 
 
 @njit
@@ -88,25 +94,38 @@ def rows_of(values: Array, at_least: int, multiple: int) -> tile.Rows:
 def expand_distances(centres: Array, like: Array) -> tuple[Array, Array, Array]:
     """The terms of |x - c|² = |x|² - 2 x·c + |c|², as the product kernel takes them.
 
-    Return an origin, -2c in blocks of four centres, and |c|². Taking everything about the
-    centres' mean keeps the digits of rows that lie far from 0.
+    Return an origin, -2c in blocks of four centres, and |c|². Taking everything about a middling
+    centre keeps the digits of most rows, even if another lies far out.
     """
     n_centres, n_cells = centres.shape
     origin = np.zeros(n_cells, like.dtype)
     factors = np.zeros((padded(n_centres, 4) // 4, n_cells, 4), like.dtype)
     squares = np.zeros(padded(n_centres, 4), like.dtype)
     for cell in range(n_cells):
-        total = 0.0
-        for centre in range(n_centres):
-            total += centres[centre, cell]
-        if not np.isfinite(total):
-            raise ValueError("The centres or templates must be finite.")
-        origin[cell] = total / n_centres
+        origin[cell] = middle_of(centres, cell)
     for centre in range(n_centres):
         square = 0.0
         for cell in range(n_cells):
+            if not np.isfinite(centres[centre, cell]):
+                raise ValueError("The centres or templates must be finite.")
             offset = np.float64(centres[centre, cell]) - origin[cell]
             factors[centre // 4, cell, centre % 4] = -2 * offset
             square += offset * offset
         squares[centre] = square
     return origin, factors, squares
+
+
+@njit
+def middle_of(centres: Array, cell: int) -> float:
+    """The median of the first, the middle and the last centre."""
+    a, b, c = centres[0, cell], centres[len(centres) // 2, cell], centres[-1, cell]
+    return float(max(min(a, b), min(max(a, b), c)))
+
+
+@njit
+def squared_distance(X: Array, row: int, centres: Array, centre: int) -> float:
+    """Term by term, for the rows whose digits the expansion has lost."""
+    total = 0.0
+    for cell in range(X.shape[1]):
+        total += (np.float64(X[row, cell]) - centres[centre, cell]) ** 2
+    return total

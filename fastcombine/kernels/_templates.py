@@ -6,7 +6,17 @@ from numba import njit, prange
 from .._engine.numba_calls import span_function
 from .._kernels.centres.products import GROUPS, affine
 from .._kernels.rows.output import RAW, Output
-from ._spans import Array, as_floats, expand_distances, rows_of, span_bounds, vectors
+from ._spans import (
+    Array,
+    as_floats,
+    expand_distances,
+    rows_of,
+    span_bounds,
+    squared_distance,
+    vectors,
+)
+
+CANCELLATION = 256  # so a distance loses at most about eight bits
 
 apply_affine = span_function(affine)
 
@@ -23,25 +33,35 @@ def template_distances(P: Array, templates: Array) -> Array:
     Returns
     -------
     distances : array of shape (n, K)
-        Each is exact to rounding of the squared distances from the templates' mean.
     """
-    P, templates = as_floats(P, 3), as_floats(templates, 3)
+    P, templates = as_floats(P, 3, 3), as_floats(templates, 3, 3)
     if P.shape[1:] != templates.shape[1:] or not templates.size:
         raise ValueError("There must be a template, with the members and classes of P.")
     n_rows, n_templates, n_cells = len(P), len(templates), P.shape[1] * P.shape[2]
     profiles = P.reshape(n_rows, n_cells)
-    origin, factors, squares = expand_distances(templates.reshape(n_templates, n_cells), P)
+    centres = templates.reshape(n_templates, n_cells)
+    origin, factors, squares = expand_distances(centres, P)
     bounds = span_bounds(n_rows, n_cells * (1 + n_templates / 8), 0)
 
     distances = np.empty((n_rows, n_templates), P.dtype)
     n_refused = 0
     for span in prange(len(bounds) - 1):
         start, stop = bounds[span], bounds[span + 1]
-        out = distances[start:stop]
-        n_refused += not span_distances(profiles[start:stop], origin, factors, squares, out)
+        X, out = profiles[start:stop], distances[start:stop]
+        n_refused += not span_distances(X, origin, factors, squares, out)
+        mend_cancelled(X, centres, squares, out)
     if n_refused:
         raise ValueError("P must be finite.")
     return distances
+
+
+@njit
+def mend_cancelled(X: Array, centres: Array, squares: Array, distances: Array) -> None:
+    """Take afresh each distance that is far smaller than the terms that it came from."""
+    for row in range(len(X)):
+        for centre in range(len(centres)):
+            if not squares[centre] <= CANCELLATION * distances[row, centre] < np.inf:
+                distances[row, centre] = squared_distance(X, row, centres, centre)
 
 
 @njit

@@ -71,6 +71,25 @@ def test_a_forked_child_can_run_its_own_prange():
     assert run_job(script, FASTCOMBINE_BACKEND="numba", NUMBA_THREADING_LAYER="omp") == "0"
 
 
+@linux_only
+def test_a_fork_while_another_thread_loads_numba():
+    script = """
+        import os, sys, threading, time
+        from fastcombine._engine import backends
+
+        assert job()
+        threading.Thread(target=backends.load, args=["numba"]).start()
+        while "numba" not in sys.modules:
+            time.sleep(0.001)
+        if not (child := os.fork()):
+            backends.LOAD_SECONDS = backends.COMPILE_SECONDS = 0
+            backends.handover.cache_clear()
+            os._exit(0 if job() and job() else 1)
+        print(os.waitpid(child, 0)[1])
+    """
+    assert run_job(script, FASTCOMBINE_BACKEND="") == "0"
+
+
 def test_joblib_workers():
     script = """
         from joblib import Parallel, delayed

@@ -59,6 +59,16 @@ def test_distances_and_steps_match_numpy(n_rows, n_templates):
         assert np.allclose(center, own.ravel(), rtol=1e-13)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-100, 1e100])
+def test_far_centres_cost_the_near_rows_no_digits(scale):
+    P = (np.array([0, 1, 2, 0.4, 1.6, 1e12]) * scale).reshape(-1, 1, 1)
+    templates = P[[5, 0, 1, 2, 5]]
+    distances, (labels, centers) = distances_and_step(P, templates)
+    assert np.allclose(distances, (P[:, 0] - templates.ravel()) ** 2, rtol=1e-12, atol=0)
+    assert labels.tolist() == [1, 2, 3, 1, 3, 0]
+    assert np.allclose(centers.ravel() / scale, [1e12, 0.2, 1, 1.8, 1e12], atol=1e-3)
+
+
 def test_bad_input_is_refused():
     P, y = numbers(50, 3, "float32")
     cube = profiles(50, dtype="float64")[0]
@@ -66,6 +76,7 @@ def test_bad_input_is_refused():
         "one value for each row": lambda: error_moments(P, y[1:]),
         "P and y must be finite": lambda: error_moments(P, y * np.float32("nan")),
         "positive semi-definite": lambda: simplex_descent(np.array([[1.0, 2], [2, 1]]), 0.0),
+        "small enough to square": lambda: lloyd_step(cube[1] * 1e200, cube[0] * 1e200),
         "members and classes of P": lambda: template_distances(cube, cube[:, 1:].copy()),
         "P must be finite": lambda: template_distances(cube * np.inf, cube),
         "templates must be finite": lambda: lloyd_step(cube[0], cube[0] * np.nan),
@@ -75,6 +86,8 @@ def test_bad_input_is_refused():
             call()
     with pytest.raises(numba.TypingError, match="float32 or float64 with 2 axes"):
         error_moments(P.astype(int), y)
+    with pytest.raises(numba.TypingError, match="2 axes, not float64 with 1"):
+        simplex_descent(np.ones(3), 0.0)
 
 
 def test_without_the_jit_they_run_as_plain_python():
