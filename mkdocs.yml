@@ -22,6 +22,7 @@ nav:
   - outputs.md
   - scores.md
   - which-combiner.md
+  - metrics.md
   - weights.md
   - templates.md
   - diversity.md

@@ -157,6 +157,18 @@ def auto_fit(given, P, y):
 
 
 @feature
+def greedy_auc_fit(given, P, y):
+    return partial(fc.GreedyClassifier(scoring="auc").fit, given, y), partial(
+        peers.greedy_auc, P, y
+    )
+
+
+@feature
+def importance(given, P, y):
+    return partial(fc.importance, given, y), partial(kind_of("Auto", P)().fit, given, y)
+
+
+@feature
 def ridge_fit(given, P, y):
     from sklearn.linear_model import Ridge
 
@@ -177,7 +189,7 @@ def log_pool_fit(given, P, y):
 
 @feature
 def log_pool_predict_proba(given, P, y):
-    model = trained(fc.LogPoolClassifier(), P, y)
+    model = trained(fc.LogPoolClassifier(per_class=False), P, y)
     logs, linear = model.weights_.astype(P.dtype), model.linear_weights_.astype(P.dtype)
     even, bias = np.full_like(logs, 1 / len(logs)), model.intercept_.astype(P.dtype)
 

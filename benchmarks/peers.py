@@ -288,3 +288,12 @@ def behaviours(P, y):
     return np.unique(
         votes @ np.random.default_rng(0).integers(2**62, size=votes.shape[1]), return_counts=True
     )
+
+
+def greedy_auc(P, y):
+    from sklearn.metrics import roc_auc_score
+
+    members, total = np.ascontiguousarray(P[:, :, 1].T), 0
+    for _ in range(25):
+        total = total + members[np.argmax([roc_auc_score(y, total + x) for x in members])]
+    return total

@@ -11,7 +11,6 @@ from sklearn.base import clone
 
 import fastcombine as fc
 from fastcombine._analysis.candidates import default_candidates
-from fastcombine._analysis.metrics import Metric
 from fastcombine._estimators.base import model_of
 from fastcombine._estimators.shells import unfitted_estimator
 
@@ -46,7 +45,7 @@ def geometric_mean(ratios):
 
 def print_table(pools, auto, baseline):
     schema = model_of(clone(baseline).fit(pools[0]["fit"], pools[0]["fit_y"])).schema
-    methods = default_candidates(schema, Metric.named(None, schema.problem))
+    methods = default_candidates(schema, None)
     models = {name: unfitted_estimator(x, schema) for name, x in methods.items()} | {"auto": auto}
     rows = {name: loss_ratios(model, baseline, pools) for name, model in models.items()}
     losses = list(rows["auto"])

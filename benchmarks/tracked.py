@@ -93,6 +93,20 @@ class StartUp:
         return seconds[job]
 
 
+class Auto:
+    """The targets are 1.5 s, 3.4 s and 5 s, on the machine of docs/performance.md."""
+
+    params = ([(1_000_000, 10, 10), (50_000, 300, 3), (2000, 1000)],)
+    param_names = ("shape",)
+    timeout = 600
+
+    def setup(self, shape):
+        self.P, self.y = ensemble(*shape)
+
+    def time_fit(self, shape):
+        (fc.AutoClassifier() if len(shape) == 3 else fc.AutoRegressor()).fit(self.P, self.y)
+
+
 class PublicKernels:
     """From a user's `njit` function. The target is 1.3 times the wrapper's time."""
 

@@ -96,6 +96,8 @@ WORKLOADS = dict(
         on_rows("greedy fit", CUBE, "NumPy on the true class alone", 2),
         on_rows("log pool fit", CUBE, "LogisticRegression", 5),
         on_rows("auto fit", CUBE, "one EnsembleSelection", 5),
+        on_rows("greedy auc fit", (200_000, 30, 2), "the same on roc_auc_score", 50),
+        on_rows("importance", CUBE, "our AutoClassifier", 0.5),
         # The worst cases of the sweep.
         on_rows("blend", (2 * M, 2), "BLAS", 2),
         on_rows("covariance", (100_000, 500), "chunked BLAS", 1),

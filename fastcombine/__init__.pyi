@@ -4,6 +4,7 @@ from . import simulate as simulate
 from ._analysis.comparison import Comparison as Comparison
 from ._analysis.diversity import Diversity as Diversity
 from ._analysis.diversity import diversity as diversity
+from ._analysis.importance import Importance as Importance
 from ._engine.ahead import compile as compile
 from ._engine.config import config_context as config_context
 from ._engine.config import get_backend as get_backend
@@ -13,6 +14,7 @@ from ._estimators.auto import AutoRegressor as AutoRegressor
 from ._estimators.clusters import ClusterClassifier as ClusterClassifier
 from ._estimators.clusters import ClusterRegressor as ClusterRegressor
 from ._estimators.compare import compare as compare
+from ._estimators.compare import importance as importance
 from ._estimators.greedy import GreedyClassifier as GreedyClassifier
 from ._estimators.greedy import GreedyRegressor as GreedyRegressor
 from ._estimators.log_pool import LogPoolClassifier as LogPoolClassifier
@@ -24,6 +26,8 @@ from ._estimators.rules import RuleClassifier as RuleClassifier
 from ._estimators.rules import RuleRegressor as RuleRegressor
 from ._estimators.saving import load as load
 from ._estimators.saving import save as save
+from ._estimators.stack import StackClassifier as StackClassifier
+from ._estimators.stack import StackRegressor as StackRegressor
 from ._estimators.templates import DecisionTemplateClassifier as DecisionTemplateClassifier
 from ._estimators.templates import GaussianTemplateClassifier as GaussianTemplateClassifier
 from ._estimators.votes import BKSClassifier as BKSClassifier

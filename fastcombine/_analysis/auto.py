@@ -1,4 +1,4 @@
-"""Chooses a method by cross-validation, and fits it on all rows."""
+"""Fits the stack, unless a simple combiner is clearly better."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +9,21 @@ from numpy.typing import NDArray
 from .._inputs.dataset import Dataset, Scorer
 from .._inputs.schema import Schema
 from .._methods.base import Fit, Method
-from .._methods.model import Model
-from .candidates import default_candidates, fit_candidate
-from .comparison import Comparison
-from .cross_validation import checked_for, cross_validate
+from .._methods.greedy import Greedy
+from .._methods.model import Model, fit_model, policy_of
+from .._methods.rules import Rule
+from .._methods.selection import UndefinedError
+from .._methods.stack import Stack, study_of
+from .._metrics.decision import Decision
+from .._metrics.metric import Metric, outputs_of
+from .._summaries.base import Floats
+from .._summaries.folded import Folded
+from .candidates import own_outputs
+from .comparison import BEST_MEMBER, Comparison, standard_error, tabulate
 
-INTOLERANT_OF_GAPS = ("ridge", "gaussian_templates")
+ROUNDING = 1e-6
+EVIDENCE = 3  # the standard errors by which a challenger must beat the stack
+MAX_SEARCHED_MEMBERS = 32  # for greedy selection through a function that is not ours
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +37,51 @@ class AutoFit(Fit):
 
 @dataclass(frozen=True, eq=False)
 class Auto(Method[AutoFit]):
-    scoring: str | None = None
+    scoring: Any = None
     cv: Any = 5
+    max_members: int | None = None
 
     name = "Auto"
 
     def learn(self, data: Dataset) -> AutoFit:
-        data, metric = checked_for(self.scoring, data)
-        candidates = default_candidates(data.schema, metric)
-        if data.reader.omit:
-            candidates = {x: candidates[x] for x in candidates if x not in INTOLERANT_OF_GAPS}
-        comparison = cross_validate(data, candidates, self.cv, metric)
-        return AutoFit(fit_candidate(candidates[comparison.choice], data), comparison)
+        stack = Stack(self.scoring, self.cv, self.max_members)
+        folded, metric = stack.prepare(data)
+        members = stack.members(folded, metric)
+        study, challengers = (
+            study_of(folded.only(members), metric),
+            self.challengers(data.schema, metric),
+        )
+        losses = {name: fold_losses(x, folded, metric) for name, x in challengers.items()}
+        comparison = tabulate(
+            metric.title,
+            losses | {"stack": study.fold_losses()},
+            member_losses(folded, metric),
+            data.schema.member_titles,
+            choose,
+        )
+        if comparison.choice != "stack":
+            return AutoFit(fit_model(challengers[comparison.choice], data), comparison)
+        return AutoFit(Model(stack, data.schema, study.fit(members), policy_of(data)), comparison)
+
+    def challengers(self, schema: Schema, metric: Metric) -> dict[str, Rule | Greedy]:
+        """What the stack cannot imitate, or may miss on few rows. The simplest comes first."""
+        methods: dict[str, Rule | Greedy] = {}
+        if (self.max_members or schema.n_members) >= schema.n_members and not metric.is_in_logs:
+            methods |= {"mean": Rule(), "median": Rule("median")}
+        methods[BEST_MEMBER] = Greedy(1, scoring=self.scoring)
+        # A search on ranks or labels follows their noise, and is slow.
+        is_searchable = metric.foreign and schema.n_members <= MAX_SEARCHED_MEMBERS
+        if (metric.row_losses and metric.name != "accuracy") or (
+            is_searchable and not metric.takes_decisions
+        ):
+            methods["greedy"] = Greedy(scoring=self.scoring, max_members=self.max_members)
+        return methods
 
     def scorer(self, fit: AutoFit, schema: Schema) -> Scorer:
         return fit.best.scorer
+
+    def decision(self, fit: AutoFit) -> Decision | None:
+        return fit.best.decision
 
     def unused(self, fit: AutoFit) -> NDArray[np.bool_] | None:
         return fit.best.method.unused(fit.best.fit)
@@ -52,3 +91,37 @@ class Auto(Method[AutoFit]):
 
     def shareable(self, fit: AutoFit, summary: None, schema: Schema) -> tuple[AutoFit, None]:
         return AutoFit(fit.best.shareable(), fit.comparison), None
+
+
+def fold_losses(method: Any, folded: Folded, metric: Metric) -> Floats:
+    losses = np.full(len(folded.splits), np.nan)
+    for at, split in enumerate(folded.splits):
+        try:
+            is_fixed = isinstance(method, Rule)
+            fit = Fit() if is_fixed else method.fit_rows(folded.training(split), metric)
+        except UndefinedError:
+            continue
+        outputs = outputs_of(method.scorer(fit, folded.rows.schema), split.held_out)
+        losses[at] = metric.loss_of(outputs, split.held_out, method.decision(fit))
+    return losses
+
+
+def member_losses(folded: Folded, metric: Metric) -> Floats:
+    """Shaped (member, split)."""
+    n_members, held_out = folded.rows.schema.n_members, [x.held_out for x in folded.splits]
+    losses = [
+        [metric.loss_of(own_outputs(x, rows), rows) for rows in held_out] for x in range(n_members)
+    ]
+    return np.array(losses)
+
+
+def choose(names: list[str], losses: Floats) -> int:
+    """The best challenger that clearly beats the stack, or the first that it never beats."""
+    if "stack" not in names:
+        return int(losses.mean(axis=1).argmin())
+    stack = names.index("stack")
+    gains, rounding = losses[stack] - losses, ROUNDING * abs(losses[stack].mean())
+    is_better = gains.mean(axis=1) > EVIDENCE * standard_error(gains) + rounding
+    if is_better.any():
+        return int(np.where(is_better, losses.mean(axis=1), np.inf).argmin())
+    return int((np.abs(gains) <= rounding).all(axis=1).argmax())

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.block import Block, plain_block
-from .._inputs.dataset import Dataset, Scorer
+from .._inputs.dataset import Dataset
 from .._inputs.faults import require_rows
 from .._inputs.schema import Schema
 from .._methods.base import Method
@@ -17,14 +18,18 @@ from .._methods.gaussian_templates import GaussianTemplate
 from .._methods.greedy import Greedy, GreedyFit
 from .._methods.log_pool import LogPool
 from .._methods.min_variance import MinVariance
-from .._methods.model import Model, fit_model
+from .._methods.model import fit_model
 from .._methods.ridge import RidgeStack
 from .._methods.rules import NUMBER_RULES, Rule
+from .._methods.selection import kernel_for
+from .._methods.stack import Stack
 from .._methods.templates import DecisionTemplate
 from .._methods.votes import BKS, NaiveBayes, Vote
+from .._metrics.metric import Metric, Predictor, outputs_of
 from .._scoring.blend import blend_scorer
 from .._scoring.rules import ROW_RULES
-from .metrics import Metric
+from .._summaries.base import Floats
+from .comparison import BEST_MEMBER
 
 MAX_RIDGE_INPUTS = 1024  # beyond this, its eigenvectors take longer than all the rest together
 MEMBERS_AT_ONCE = 16  # for a scoring that keeps every prediction
@@ -32,12 +37,12 @@ MEMBERS_AT_ONCE = 16  # for a scoring that keeps every prediction
 Candidates = dict[str, Method[Any]]
 
 
-def default_candidates(schema: Schema, metric: Metric) -> Candidates:
+def default_candidates(schema: Schema, scoring: Any, cv: Any = 5) -> Candidates:
     problem = schema.problem
     rules = NUMBER_RULES if problem.is_regression else ROW_RULES
     candidates: Candidates = {"row_cluster" if x == "cluster" else x: Rule(x) for x in rules}
     candidates |= {
-        "best_member": best_member(metric),
+        BEST_MEMBER: BestMember(scoring=scoring),
         "weighted_vote": Vote("log_odds"),
         "cluster": Cluster(),
         "greedy": Greedy(),
@@ -52,6 +57,7 @@ def default_candidates(schema: Schema, metric: Metric) -> Candidates:
         "naive_bayes": NaiveBayes(),
         "ridge": RidgeStack(),
         "bks": BKS(),
+        "stack": Stack(scoring, cv if isinstance(cv, Integral) else 5),
     }
     is_idle = {
         "borda": not problem.is_classification,
@@ -66,46 +72,52 @@ def default_candidates(schema: Schema, metric: Metric) -> Candidates:
     }
 
 
-def best_member(metric: Metric) -> Greedy:
-    """One step of greedy selection finds it sooner, where that minimises the same loss."""
-    is_squared = metric.name.endswith("_mean_squared_error") and metric.problem.n_outputs == 1
-    return Greedy(1) if is_squared or metric.name == "neg_log_loss" else BestMember(metric=metric)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class BestMember(Greedy):
-    metric: Metric
+    """One step of greedy selection, with no need to hold all the rows for any metric."""
 
     def summariser(self, schema: Schema) -> None:
         return None
 
     def learn(self, data: Dataset) -> GreedyFit:
-        n_members, lone = data.schema.n_members, replace(data.schema.loaded, n_members=1)
-        as_it_is = blend_scorer(lone.problem, np.ones(1))
-        step = n_members if self.metric.is_streamed else MEMBERS_AT_ONCE
-        losses, reason = np.full(n_members, np.inf), f"{self.metric.title} is undefined"
-        for first in range(0, n_members, step):
-            members = range(first, min(first + step, n_members))
-            scorers: dict[int, Scorer] = {
-                x: partial(score_member, as_it_is, lone, x) for x in members
-            }
-            for member, tallies in self.metric.tallies(data, scorers).items():
-                require_rows(len(tallies))
-                try:
-                    losses[member] = self.metric.loss(tallies)
-                except ValueError as error:
-                    reason = str(error)
+        metric = Metric.of(self.scoring, data)
+        if kernel_for(metric) is not None or (metric.is_squared and data.schema.n_outputs == 1):
+            fit = fit_model(Greedy(1, scoring=self.scoring), data).fit
+            assert isinstance(fit, GreedyFit)
+            return fit
+        losses = member_losses(data, metric)
         if not np.isfinite(losses).any():
-            raise ValueError(f"No member can be scored: {reason}")
-        return GreedyFit((np.arange(n_members) == np.nanargmin(losses)).astype(float))
+            raise ValueError(f"No member can be scored by {metric.title}.")
+        return GreedyFit((np.arange(len(losses)) == np.nanargmin(losses)).astype(float))
 
 
-def score_member(
-    scorer: Scorer, schema: Schema, member: int, rows: Block, out: NDArray[Any]
-) -> None:
-    scorer(plain_block(schema, rows.arrays[0][:, member]), out)
+def member_losses(data: Dataset, metric: Metric) -> Floats:
+    """NaN for a member that the metric cannot judge, unless it can judge none."""
+    n_members = data.schema.n_members
+    step, losses = n_members if metric.is_streamed else MEMBERS_AT_ONCE, np.full(n_members, np.nan)
+    faults = []
+    for first in range(0, n_members, step):
+        members = range(first, min(first + step, n_members))
+        predictors = {x: Predictor(partial(score_member, x)) for x in members}
+        for member, tallies in metric.tallies(data, predictors).items():
+            require_rows(len(tallies))
+            try:
+                losses[member] = metric.loss(tallies)
+            except ValueError as error:
+                faults.append(error)
+    if len(faults) == n_members:
+        raise faults[0]
+    return losses
 
 
-def fit_candidate(method: Method[Any], data: Dataset) -> Model:
-    model = fit_model(method, data)
-    return replace(model, method=Greedy(1)) if isinstance(method, BestMember) else model
+def own_outputs(member: int, rows: Block) -> NDArray[Any]:
+    """One member's, as a blend of it alone would give them."""
+    values, problem = rows.arrays[0][:, member], rows.schema.problem
+    if not problem.is_classification:
+        return values
+    alone = plain_block(replace(rows.schema, n_members=1), values)
+    return outputs_of(blend_scorer(problem, np.ones(1)), alone)
+
+
+def score_member(member: int, rows: Block, out: NDArray[Any]) -> None:
+    out[:] = own_outputs(member, rows)

@@ -6,69 +6,71 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.dataset import Dataset, Scorer
+from .._inputs.dataset import Dataset
 from .._inputs.faults import NoRowsError, require_rows
 from .._methods.base import Method
 from .._methods.model import fit_model
 from .._methods.score_maps import with_score_maps
+from .._metrics.metric import Metric, Predictor
 from .._summaries.base import CheckRows, Floats, add_up
 from .._summaries.counted import Counted, count
 from .._summaries.limits import refuse_oversized
-from .candidates import Candidates
-from .comparison import Comparison, standard_error
-from .metrics import Metric
-from .splits import Splits, make_splits
+from .._summaries.splits import Splits, make_splits
+from .candidates import BestMember, Candidates, member_losses
+from .comparison import Comparison, standard_error, tabulate
 
+RIVAL = ""  # the name of the best member where it serves only to measure the gain
 ROUNDING = 1e-6
 MAX_EXCESS = 0.01  # however noisy the folds, simplicity is not worth more loss than this share
 
 
-class TooFewRowsError(ValueError):
-    """No fold could be scored."""
+def cross_validate(
+    data: Dataset, candidates: Candidates, cv: Any, scoring: Any, choice: str | None = None
+) -> Comparison:
+    """A method that cannot be fitted or scored is left out, with the reason.
 
-
-def checked_for(scoring: str | None, data: Dataset) -> tuple[Dataset, Metric]:
-    """Numbered rows and their metric. Any fault in the rows shows here, and not as a method's."""
-    metric, data = Metric.named(scoring, data.schema.problem), data.numbered()
-    require_rows(count(data, CheckRows()).n_rows)
-    return data, metric.scaled_for(data)
-
-
-def cross_validate(data: Dataset, candidates: Candidates, cv: Any, metric: Metric) -> Comparison:
-    """A method that cannot be fitted or scored is left out, with the reason."""
-    splits = make_splits(data, cv)
-    trainer = Trainer(data, splits)
+    `choice` is the combiner whose gain is wanted, if that is settled already.
+    """
+    Metric.named(scoring, data.schema)  # a mistyped name need not wait for a pass
+    data = data.numbered()
+    require_rows(count(data, CheckRows()).n_rows)  # any fault in the rows shows here
+    metric, splits = Metric.of(scoring, data), make_splits(data, cv)
+    rival = next((x for x, method in candidates.items() if isinstance(method, BestMember)), RIVAL)
+    remaining = {rival: BestMember(scoring=scoring)} | candidates if rival == RIVAL else candidates
+    trainer, folds, members = Trainer(data, splits), [], []
     skipped: dict[str, str] = {}
-    folds: list[dict[str, float]] = []
     for split in range(len(splits.pairs)):
-        remaining = {name: method for name, method in candidates.items() if name not in skipped}
+        remaining = {name: method for name, method in remaining.items() if name not in skipped}
         try:
-            losses, faults = trainer.held_out_losses(remaining, split, metric)
+            losses, faults, own = trainer.held_out_losses(remaining, split, metric)
         except NoRowsError:
             continue
         skipped |= faults
-        if not np.isnan(list(losses.values())).all():
-            folds.append(losses)
-    for name in candidates:
-        if name not in skipped and not all(np.isfinite(fold[name]) for fold in folds):
-            skipped[name] = f"Its {metric.title} is not finite on some fold."
+        folds.append(losses)
+        members.append(own)
 
-    names = [name for name in candidates if name not in skipped]
-    if not names:
-        raise ValueError(f"No combiner could be scored. {next(iter(skipped.values()))}")
-    if not folds:
-        raise TooFewRowsError(
-            f"There are too few rows to cross-validate, or {metric.name} is undefined on every "
-            "fold, for which use a stratified splitter."
-        )
-    table = np.array([[fold[name] for fold in folds] for name in names])
-    order = np.argsort(table.mean(axis=1), kind="stable")
-    ranked = tuple(names[at] for at in order)
-    return Comparison(metric.title, ranked, table[order], names[choose(table, order[0])], skipped)
+    def losses_of(name: str) -> Floats:
+        return np.array([fold.get(name, np.nan) for fold in folds])
+
+    skipped.pop(RIVAL, None)
+    table = {name: losses_of(name) for name in candidates if name not in skipped}
+    titles, by_member = data.schema.member_titles, np.transpose(members)
+    return tabulate(
+        metric.title,
+        table,
+        by_member,
+        titles,
+        functools.partial(choose, choice),
+        skipped,
+        losses_of(rival),
+    )
 
 
-def choose(losses: Floats, best: int) -> int:
-    """The first combiner whose excess over the best is within its own standard error."""
+def choose(settled: str | None, names: list[str], losses: Floats) -> int:
+    """The first combiner that the best one does not clearly beat."""
+    if settled in names:
+        return names.index(settled)
+    best = losses.mean(axis=1).argmin()
     excess, least = losses - losses[best], abs(losses[best].mean())
     noise = np.fmax(standard_error(excess), ROUNDING * least)
     return int(np.argmax(excess.mean(axis=1) <= np.minimum(noise, MAX_EXCESS * least)))
@@ -86,33 +88,40 @@ class Trainer:
 
     def held_out_losses(
         self, candidates: Candidates, split: int, metric: Metric
-    ) -> tuple[dict[str, float], dict[str, str]]:
-        """Each method's loss, or why it has none."""
+    ) -> tuple[dict[str, float], dict[str, str], Floats]:
+        """Each method's loss, or why it has none; and each member's."""
         train, held_out = map(self.data.select, self.splits.pairs[split])
         train = with_score_maps(train)
+        held_out = held_out.with_schema(train.schema)
         if not self.shares_folds:
             self.summaries.clear()
-        scorers, losses, faults = {}, {}, {}
+        predictors, losses, faults = {}, {}, {}
         for name, method in candidates.items():
             try:
-                scorers[name] = self._scorer(method, train, split)
+                predictors[name] = self._predictor(method, train, split)
             except NoRowsError:
                 raise
             except (ValueError, MemoryError) as error:
                 faults[name] = str(error) or "There is not enough memory."
-        for name, tallies in metric.tallies(held_out.with_schema(train.schema), scorers).items():
+        for name, tallies in metric.tallies(held_out, predictors).items():
             require_rows(len(tallies))
             try:
                 losses[name] = metric.loss(tallies)
             except ValueError as error:
                 faults[name] = str(error)
-        return losses, faults
+        try:
+            return losses, faults, member_losses(held_out, metric)
+        except NoRowsError:
+            raise
+        except ValueError:  # a blend may still be judged
+            return losses, faults, np.full(held_out.schema.n_members, np.nan)
 
-    def _scorer(self, method: Method[Any], train: Dataset, split: int) -> Scorer:
+    def _predictor(self, method: Method[Any], train: Dataset, split: int) -> Predictor:
         method.check_problem(train.schema)
         schema, summariser = train.schema, method.summariser(train.schema)
         if summariser is None:
-            return fit_model(method, train).scorer
+            model = fit_model(method, train)
+            return Predictor(model.scorer, model.decision)
         size, n_splits = summariser.size(schema), len(self.splits.pairs)
         refuse_oversized(size, method.solve_cost(schema), n_kept=n_splits * self.shares_folds)
         summary_of = functools.partial(self._summary, method)
@@ -123,7 +132,7 @@ class Trainer:
             )
         else:
             counted = summary_of(train, split)
-        return method.scorer(method.solve_counted(counted, schema), schema)
+        return Predictor(method.scorer(method.solve_counted(counted, schema), schema))
 
     def _summary(self, method: Method[Any], rows: Dataset, split: int) -> Counted[Any]:
         key = method.summariser(rows.schema), split

@@ -68,7 +68,9 @@ TRAINING = options(
     click.option("--sample-weight", help="The column of row weights."),
     click.option("--groups", help="The column of groups, each of which is kept in one fold."),
     click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True),
-    click.option("--scoring", help="A scikit-learn scoring name, for the comparison."),
+    click.option(
+        "--scoring", help="The metric to fit for and to judge by, such as auc, f1 or mae."
+    ),
     click.option(
         "--cv",
         type=click.IntRange(2),
@@ -142,10 +144,12 @@ def train(given: dict[str, Any]) -> tuple[Any, Any]:
         )
 
 
-def write_results(files: Any, batches: Any, scoring: str | None, output: Path) -> None:
+def write_results(
+    files: Any, batches: Any, scoring: str | None, output: Path, decision: Any = None
+) -> None:
     from .results import Results
 
-    results = Results(files.layout, scoring)
+    results = Results(files.layout, scoring, decision)
     results.write(batches, output)
     click.echo("\n".join([*results.remarks, f"Wrote {files.n_rows:,} rows to {output}"]))
 
@@ -163,7 +167,8 @@ def fit(**given: Any) -> None:
         check_writable(output)
         files, result = train(given)
         write_archive(Saved(result.model.shareable()), output)
-    click.echo(f"{describe_fit(result, files.members)}\n\nSaved {output}")
+        description = describe_fit(result, files.members)
+    click.echo(f"{description}\n\nSaved {output}")
 
 
 @cli.command()
@@ -185,9 +190,8 @@ def score(model_file: Path, scoring: str | None, **given: Any) -> None:
         files = open_files(given, model=model, nan_policy=model.nan_policy)
         method = model.predict if model.schema.form == "votes" else model.values
         scoring = scoring or model.scoring or getattr(model.method, "scoring", None)
-        write_results(
-            files, scored_rows(files, method, model.schema.member_titles), scoring, output
-        )
+        batches = scored_rows(files, method, model.schema.member_titles)
+        write_results(files, batches, scoring, output, model.decision)
 
 
 @cli.command()
@@ -212,7 +216,7 @@ def blend(rule: str | None, scoring: str | None, **given: Any) -> None:
 @cli.command()
 @options(FILES, MEANING, TRAINING)
 def report(**given: Any) -> None:
-    """Write one HTML page: comparison, weights, diversity and clusters."""
+    """Write one HTML page: what blending gains, and which members to keep."""
     from .._saving.atomic import replacing
     from .report import render
 

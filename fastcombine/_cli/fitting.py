@@ -1,21 +1,26 @@
 """Fits a model on files, compares it with others, and describes it."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from .._analysis.auto import Auto, AutoFit
-from .._analysis.candidates import best_member, default_candidates, fit_candidate
-from .._analysis.cross_validation import TooFewRowsError, checked_for, cross_validate
-from .._analysis.metrics import Metric
-from .._analysis.splits import with_groups
+from .._analysis.candidates import BestMember, Candidates
+from .._analysis.comparison import BEST_MEMBER, Comparison, TooFewRowsError
+from .._analysis.cross_validation import cross_validate
+from .._analysis.importance import Importance, importance_of
 from .._files.names import shown
 from .._files.stream import FileStream
-from .._inputs.dataset import open_source, open_training
+from .._inputs.dataset import Dataset, open_source, open_training
+from .._methods.base import Method
 from .._methods.model import Model, fit_model
 from .._methods.rules import Rule
+from .._metrics.metric import Metric
 from .._summaries.base import CheckRows
+from .._summaries.folded import capacity_for
+from .._summaries.splits import with_groups
 from .methods import make_method
 from .sampling import Sampling
 
@@ -28,16 +33,24 @@ SHOWING_CELLS = 2**21
 class Fit:
     model: Model
     method: str
-    comparison: Any  # or the reason why there is none
+    comparison: Comparison | TooFewRowsError
     n_rows: int
     n_compared: int
+    sample: Dataset
+    cv: int
+    is_automatic: bool
+
+    def importance(self) -> Importance | None:
+        if self.sample.schema.n_members < 2 or isinstance(self.comparison, TooFewRowsError):
+            return None
+        return importance_of(self.sample, self.model.scoring, self.cv)
 
     def weights(self) -> tuple[str, Any] | None:
-        """What to call each member's weight, and its value."""
+        """What to call each member's weight, and its value, if one number tells its part."""
         fit: Any = self.model.fit
         n_members = self.model.schema.n_members
-        if hasattr(fit, "linear_weights"):
-            return "Weights of the members' logarithms", fit.weights
+        if self.model.method.name in ("LogPool", "Stack"):
+            return None
         if hasattr(fit, "weights"):
             title = "Weights" if fit.weights.ndim == 1 else "Weights, averaged over the outputs"
             return title, np.atleast_2d(fit.weights).mean(axis=0)
@@ -48,11 +61,13 @@ class Fit:
         return None
 
     @property
-    def comparison_title(self) -> str:
-        rows = f"all {self.n_rows:,} rows"
-        if self.n_compared < self.n_rows:
-            rows = f"an even sample of {self.n_compared:,} of the {self.n_rows:,} rows"
-        return f"Held-out comparison, on {rows}"
+    def compared_rows(self) -> str:
+        n_compared = self.n_compared
+        if self.is_automatic:  # which samples them again
+            n_compared = min(n_compared, capacity_for(self.sample.schema))
+        if n_compared < self.n_rows:
+            return f"an even sample of {n_compared:,} of the {self.n_rows:,} rows"
+        return f"all {self.n_rows:,} rows"
 
 
 def fit_files(
@@ -61,18 +76,16 @@ def fit_files(
     assert files.task is not None
     nan_policy = files.layout.options.nan_policy
     listed = files.classes if files.layout.options.classes else None
-    chosen = make_method(method, files.task, options)
-    stream = Sampling(files, CHOOSING_CELLS if method == "auto" else SHOWING_CELLS)
+    chosen = make_method(method, files.task, options, scoring, cv)
+    stream = Sampling(files, CHOOSING_CELLS if isinstance(chosen, Auto) else SHOWING_CELLS)
     data = open_training(
         open_source(stream),
         nan_policy,
         files.task,
         listed,
     )
-    metric = Metric.named(scoring, data.schema.problem)
-    if method == "best-member" and scoring is not None:
-        chosen = best_member(metric.scaled_for(data))
-    model = None if method == "auto" else fit_candidate(chosen, data)
+    Metric.named(scoring, data.schema)  # a mistyped name need not wait for a pass
+    model = None if isinstance(chosen, Auto) else fit_all(chosen, data, files)
     if stream.kept is None:
         data.reduce(CheckRows())
     assert stream.kept is not None
@@ -80,24 +93,37 @@ def fit_files(
     P, y, weights, groups = stream.kept
     sample = open_training(open_source(P, y, weights), nan_policy, schema=data.schema)
     sample = with_groups(sample, groups)
-    counts = stream.n_rows, len(y)
-
+    name = method.replace("-", "_")
+    comparison: Comparison | TooFewRowsError
     if model is None:
-        auto = fit_model(Auto(scoring, cv), sample).fit
+        auto = fit_model(chosen, sample).fit
         assert isinstance(auto, AutoFit)
-        model, choice = auto.best, auto.comparison.choice
-        if not stream.is_whole:
-            model = fit_candidate(
-                default_candidates(data.schema, metric.scaled_for(data))[choice], data
-            )
-        return Fit(replace(model, scoring=scoring), choice, auto.comparison, *counts)
-    sample, metric = checked_for(scoring, sample)
-    rivals = {"mean": Rule(), "best_member": best_member(metric), method.replace("-", "_"): chosen}
-    try:
-        comparison: Any = cross_validate(sample, rivals, cv, metric)
-    except TooFewRowsError as error:
-        comparison = error
-    return Fit(replace(model, scoring=scoring), method, comparison, *counts)
+        name, comparison = auto.comparison.choice, auto.comparison
+        model = auto.best if stream.is_whole else fit_all(auto.best.method, data, files)
+    else:
+        rivals: Candidates = {
+            "mean": Rule(),
+            BEST_MEMBER: BestMember(scoring=scoring),
+            name: chosen,
+        }
+        try:
+            comparison = cross_validate(sample, rivals, cv, scoring, choice=name)
+        except TooFewRowsError as error:
+            comparison = error
+    return Fit(
+        replace(model, scoring=scoring),
+        name,
+        comparison,
+        stream.n_rows,
+        len(y),
+        sample,
+        cv,
+        method == "auto",
+    )
+
+
+def fit_all(method: Method[Any], data: Dataset, files: FileStream) -> Model:
+    return fit_model(method, with_groups(data, files.groups()) if hasattr(method, "cv") else data)
 
 
 def describe_task(files: FileStream) -> str:
@@ -115,11 +141,17 @@ def describe_task(files: FileStream) -> str:
 
 def describe_fit(fit: Fit, members: list[str]) -> str:
     lines = [f"Method: {fit.method.replace('_', '-')}"]
+    if (unused := fit.model.reader.unused) is not None:
+        used = list(compress(members, ~unused))
+        lines.append(f"It uses {len(used)} of the members: {', '.join(used)}")
     if (weights := fit.weights()) is None:
-        lines.append(f"It has no single weight for each member. The members: {', '.join(members)}")
+        if (importance := fit.importance()) is not None:
+            lines += ["", "Importance, in a blend of all the members:", str(importance)]
     else:
         lines += ["", f"{weights[0]}:"]
         lines += [
             f"  {value:8.4f}  {name}" for name, value in zip(members, weights[1], strict=True)
         ]
-    return "\n".join([*lines, "", f"{fit.comparison_title}:", str(fit.comparison)])
+    return "\n".join(
+        [*lines, "", f"Held-out comparison, on {fit.compared_rows}:", str(fit.comparison)]
+    )

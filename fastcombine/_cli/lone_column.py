@@ -1,6 +1,7 @@
 """What goes where an imitated file has one column for a choice: a label, or a probability."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,9 @@ from .._files.layout import Layout, Place
 from .._files.names import Matcher, shown
 from .._files.table import REAL, TEXT
 
-LABEL_METRIC = re.compile(r"(balanced_)?accuracy|f1|precision|recall|jaccard|matthews|.*likelihood")
+LABEL_METRIC = re.compile(
+    r"(balanced_)?accuracy|error|f1|precision|recall|jaccard|matthews|mcc|qwk|.*(likelihood|kappa)"
+)
 NAME_PREFIX = re.compile(r"^(is|p|pred|prob|proba|probability)[\W_]+", re.IGNORECASE)
 YES_AND_NO = ("false", "true"), ("no", "yes")
 
@@ -24,17 +27,17 @@ class LoneColumn:
     are_classes: bool  # whether a row's values compete, or are each a choice of its own
     remark: str
 
-    def cells(self, values: NDArray[Any]) -> list[pl.Series]:
+    def cells(self, values: NDArray[Any], choose: Callable[[NDArray[Any]], Any]) -> list[pl.Series]:
         if self.are_classes and self.labels is None:
             return [pl.Series(values[:, self.positive])]
-        columns = values.reshape(len(values), -1).T
+        values = values.reshape(len(values), -1)
         if self.labels is None:
-            return list(map(pl.Series, columns))
+            return list(map(pl.Series, values.T))
         if self.are_classes:
-            return [self.labels.gather(values.argmax(axis=1))]
+            return [self.labels.gather(choose(values))]
         if values.min() < 0 or values.max() > 1:
             raise ValueError("The file calls for labels, but the predictions are no probabilities.")
-        return [self.labels.gather((column > 0.5).astype(int)) for column in columns]
+        return [self.labels.gather(column) for column in choose(values).T]
 
 
 def lone_column(layout: Layout, like: Place, scoring: str | None) -> LoneColumn | None:

@@ -7,6 +7,7 @@ import click
 # Each method's name in a saved model, and its fixed parameters.
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "auto": ("auto", {}),
+    "stack": ("stack", {}),
     "min-variance": ("min_variance", {}),
     "templates": ("decision_template", {}),
     "gaussian-templates": ("gaussian_template", {}),
@@ -46,7 +47,9 @@ METHOD_OPTIONS = [
     ),
     click.option("--center/--no-center", default=None, help="min-variance: remove the bias."),
     click.option(
-        "--per-class/--no-per-class", default=None, help="min-variance: weights for each class."
+        "--per-class/--no-per-class",
+        default=None,
+        help="min-variance, log-pool: weights for each class.",
     ),
     click.option("--penalty", help="min-variance: entropy or gini."),
     click.option("--nu", type=number_or_cv, help="min-variance: the penalty's strength."),
@@ -59,6 +62,7 @@ METHOD_OPTIONS = [
     ),
     click.option("--cluster-method", help="cluster: kmeans or linkage."),
     click.option("--between", help="cluster: equal or min-variance."),
+    click.option("--max-members", type=int, help="auto, stack, greedy: use no more than these."),
     click.option("--n-steps", type=int, help="greedy: the number of steps."),
     click.option("--loss", help="greedy, best-member: log or brier."),
     click.option("--alpha", type=number_or_cv, help="ridge, log-pool: the penalty."),
@@ -66,7 +70,7 @@ METHOD_OPTIONS = [
 ]
 
 
-def make_method(name: str, task: str, options: dict[str, Any]) -> Any:
+def make_method(name: str, task: str, options: dict[str, Any], scoring: str | None, cv: int) -> Any:
     from .._saving.records import RECORDS, attributes_of
 
     record, parameters = METHODS[name][0], dict(METHODS[name][1])
@@ -81,4 +85,8 @@ def make_method(name: str, task: str, options: dict[str, Any]) -> Any:
         if parameter in parameters or parameter not in attributes_of(kind) or is_idle:
             raise ValueError(f"--{option.replace('_', '-')} does not apply to {name} for {task}.")
         parameters[parameter] = value.replace("-", "_") if isinstance(value, str) else value
+    if options["loss"] is None:  # which says what to fit for, where --scoring only judges
+        parameters |= {
+            x: y for x, y in (("scoring", scoring), ("cv", cv)) if x in attributes_of(kind)
+        }
     return kind(**parameters)

@@ -1,74 +1,82 @@
-"""One self-contained page about an ensemble."""
+"""One self-contained page about an ensemble, which opens with its conclusion."""
 
-import base64
-import io
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
 import jinja2
-from matplotlib.figure import Figure
+import numpy as np
 
 import fastcombine as fc
 
-from .. import plot
-from .._estimators.base import model_of
+from .._analysis.comparison import Comparison
+from .._analysis.pruning import prune
 from .._files.stream import FileStream
+from . import pictures
 from .fitting import Fit, describe_task
+from .wording import MEASURES, Scale, method_name
+
+MAX_SHOWN = 15  # members in a picture, or in a table that is not folded away
+BLEND_TITLE = "► the blend"
 
 
-def picture(draw: Callable[..., Any], subject: Any, width: float, height: float) -> str:
-    figure = Figure((width, height), layout="constrained")
-    draw(subject, ax=figure.subplots())
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=144, bbox_inches="tight")
-    return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
+class Member(NamedTuple):
+    name: str
+    loss: float
+    rise: float
+    is_kept: bool
 
 
 def render(files: FileStream, fit: Fit) -> str:
-    nan_policy = fit.model.nan_policy
-    diversity = fc.diversity(files, nan_policy=nan_policy)
-    kind = fc.ClusterRegressor if files.task == "regression" else fc.ClusterClassifier
-    clusters = kind(nan_policy=nan_policy).fit(files)
-    members, weights = files.members, fit.weights()
-    if weights is None:
-        kind_ = fc.MinVarianceRegressor if files.task == "regression" else fc.MinVarianceClassifier
-        reference = replace(fit, model=model_of(kind_(nan_policy=nan_policy).fit(files))).weights()
-        assert reference is not None
-        weights = (
-            "This method has no weight for each member. These are the minimum-variance weights",
-            reference[1],
-        )
-
-    side = min(5 + len(members) / 5, 14)
-    pictures = {
-        "Correlation of the members' errors": picture(plot.correlation, diversity, side + 1, side)
-    }
-    if files.classes is not None and len(members) > 1:
-        pictures["Each pair's agreement against its mean error"] = picture(
-            plot.kappa_error, diversity, 6, 4
-        )
+    if not isinstance(fit.comparison, Comparison):
+        raise fit.comparison
+    diversity = fc.diversity(files, nan_policy=fit.model.nan_policy)
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        undefined=jinja2.StrictUndefined,
     )
+    weights = fit.weights()
     return environment.get_template("report.html").render(
         task=describe_task(files),
         fit=fit,
-        weights_title=weights[0],
-        weights=list(zip(members, weights[1], strict=True)),
-        largest_weight=abs(weights[1]).max() or 1,
         diversity=diversity,
-        pictures=pictures,
-        clusters=[
-            (
-                members[best],
-                [
-                    name
-                    for name, label in zip(members, clusters.labels_, strict=True)
-                    if label == at
-                ],
-            )
-            for at, best in enumerate(clusters.representatives_)
-        ],
+        correlation=pictures.correlation(diversity) if len(files.members) > 1 else None,
+        weights=weights
+        and sorted(zip(files.members, weights[1], strict=True), key=lambda x: -x[1]),
+        measures=MEASURES,
+        method_name=method_name,
+        max_shown=MAX_SHOWN,
         version=fc.__version__,
+        **findings(fit, fit.comparison),
     )
+
+
+def findings(fit: Fit, comparison: Comparison) -> dict[str, Any]:
+    """What the blend gains, and what each member adds."""
+    own, blend_loss = comparison.members, comparison[comparison.choice]
+    scale, importance = Scale.of(comparison.metric, blend_loss), fit.importance()
+    ranked = sorted(own, key=lambda name: np.nan_to_num(own[name], nan=np.inf))
+    shown = {x: own[x] for x in ranked[:MAX_SHOWN] if np.isfinite(own[x])}
+    drawn = {"scores": pictures.scores(shown | {BLEND_TITLE: blend_loss}, BLEND_TITLE, scale)}
+
+    kept, kept_loss = set(own), blend_loss
+    if importance is not None:
+        pruning, unused = prune(fit.sample, fit.model.scoring, fit.cv), fit.model.reader.unused
+        if getattr(fit.model.method, "max_members", None) and unused is not None:
+            kept = set(compress(own, ~unused))
+        else:
+            kept, kept_loss = set(compress(own, pruning.kept)), pruning.losses[pruning.kept.sum()]
+            drawn["by_count"] = pictures.by_count(pruning, scale)
+        drawn["rises"] = pictures.rises(importance, MAX_SHOWN, kept, scale)
+    rises = dict(zip(importance.names, importance.losses, strict=True)) if importance else {}
+    members = [Member(x, own[x], rises.get(x, np.nan), x in kept) for x in ranked]
+    return {
+        "comparison": comparison,
+        "scale": scale,
+        "blend_loss": blend_loss,
+        "members": members,
+        "kept": [member.name for member in members if member.is_kept],
+        "kept_loss": kept_loss,
+        "pictures": drawn,
+    }

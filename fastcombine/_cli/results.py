@@ -1,6 +1,6 @@
 """Lays the combined predictions out as the output's columns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ from .._files import writer
 from .._files.faults import FileError
 from .._files.layout import Layout
 from .._files.names import loose
+from .._metrics.decision import Decision
 from .lone_column import lone_column
 from .scoring import Scored
 
 
 class Results:
-    def __init__(self, layout: Layout, scoring: str | None) -> None:
+    def __init__(self, layout: Layout, scoring: str | None, decision: Decision | None) -> None:
+        self.choose = likeliest(layout) if decision is None else decision.choose
         self.layout, classes = layout, layout.meaning.classes
         self.labels = None if classes is None else pl.Series(sorted(classes.tolist()))
         self.lone = None if layout.like is None else lone_column(layout, layout.like, scoring)
@@ -64,7 +66,7 @@ class Results:
         if len(layout.members[0].shape) > 1:
             raise ValueError("Arrays of more than two axes fit no table: write .npy or .npz.")
         if like and self.lone:
-            return list(map(pl.Series.alias, self.lone.cells(values), like.titles))
+            return list(map(pl.Series.alias, self.lone.cells(values, self.choose), like.titles))
         if values.ndim == 1:
             cells = values.tolist() if values.dtype.kind in "OT" else values
             return [pl.Series(like.titles[0] if like else "prediction", cells)]
@@ -79,11 +81,17 @@ class Results:
                 cause = f"it has {len(like.columns)} columns to fill, for {len(names)} outputs."
                 raise FileError(like.table.path, cause)
             return columns
-        chosen = self.labels.gather(values.argmax(axis=1))
+        chosen = self.labels.gather(self.choose(values))
         # Labels such as 007 are kept as text, but their columns still sort as numbers.
         if all(isinstance(loose(name), int) for name in names):
             columns.sort(key=lambda column: loose(column.name))
         return [chosen.alias("prediction"), *columns]
+
+
+def likeliest(layout: Layout) -> Callable[[NDArray[Any]], Any]:
+    if layout.meaning.classes is None:
+        return lambda values: (values > 0.5).astype(int)
+    return lambda values: values.argmax(axis=1)
 
 
 def plain_array(cells: pl.Series) -> NDArray[Any]:

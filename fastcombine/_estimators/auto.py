@@ -1,33 +1,18 @@
-"""Estimators that choose a combiner by cross-validation."""
+"""Estimators that find the best blend for a metric by themselves."""
 
 from dataclasses import replace
 from typing import Any, Self
 
 from .._analysis.auto import Auto, AutoFit
-from .._analysis.splits import with_groups
-from .._inputs.progress import track
-from .._methods.model import Model, fit_model
-from .base import Classifier, Combiner, Regressor, method_of, model_of
+from .._methods.model import Model
+from .base import Combiner, model_of
 from .shells import estimator_of
+from .stack import TunedClassifier, TunedRegressor
 
 
 class AutoBase(Combiner):
     _method_type = Auto
     best_: Combiner
-
-    def fit(
-        self,
-        P: Any,
-        y: Any = None,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-        progress: bool = False,
-    ) -> Self:
-        """Compare the combiners, and fit the chosen one on all rows. `groups` is for `cv`."""
-        with track(progress, "fit"):
-            data = with_groups(self._open(P, y, sample_weight), groups)
-            return self._adopt(fit_model(method_of(self), data))
 
     def _adopt(self, model: Model) -> Self:
         assert isinstance(model.fit, AutoFit)
@@ -51,53 +36,40 @@ class AutoBase(Combiner):
             super().__setattr__(name, value)
 
 
-class AutoRegressor(Regressor, AutoBase):
-    """Run `compare`, take the simplest combiner within noise of the best, and refit it.
+class AutoRegressor(TunedRegressor, AutoBase):
+    """Fit `StackRegressor` for your metric, unless a simple combiner is clearly better.
 
     Parameters
     ----------
-    scoring : str, optional
-        A scikit-learn scoring name; by default the squared error, which for several outputs is in
+    scoring : str, scorer or function, optional
+        A metric's name, such as "mae" or "rmsle"; a scorer from `make_scorer`; or a function
+        ``(y, prediction) -> loss``. By default the squared error, which for several outputs is in
         units of each one's variance.
     cv : int, splitter or pairs of index arrays
+        A number cuts the rows into so many stretches, in their order.
+    max_members : int, optional
+        Use no more than these. The others get weight 0, and may be absent at scoring.
     nan_policy : {"raise", "omit"}
-        With "omit", the ridge stack and Gaussian templates are not tried.
 
     Attributes
     ----------
     best_ : estimator
+        What was fitted, which predicts as this one does.
     comparison_ : Comparison
     """
 
-    def __init__(
-        self, scoring: str | None = None, cv: Any = 5, *, nan_policy: str = "raise"
-    ) -> None:
-        self.scoring = scoring
-        self.cv = cv
-        self.nan_policy = nan_policy
 
+class AutoClassifier(TunedClassifier, AutoBase):
+    """`AutoRegressor` for classifiers, from `StackClassifier`. The default scoring is the log loss.
 
-class AutoClassifier(Classifier, AutoBase):
-    """`AutoRegressor` for classifiers. The default scoring is the log loss.
+    For a metric of labels, such as "f1" or "qwk", `predict` follows a tuned decision rule, which
+    never changes `predict_proba`.
 
     Parameters
     ----------
+    cv : int, splitter or pairs of index arrays
+        A number deals runs of neighbouring rows to that many folds.
     classes : array, optional
-        The labels, in the order of unnamed columns.
+        The labels, in the order of unnamed columns. Quadratic kappa takes this as their order.
     inputs : {"probabilities", "logits", "scores"}
     """
-
-    def __init__(
-        self,
-        scoring: str | None = None,
-        cv: Any = 5,
-        *,
-        classes: Any = None,
-        inputs: str = "probabilities",
-        nan_policy: str = "raise",
-    ) -> None:
-        self.scoring = scoring
-        self.cv = cv
-        self.classes = classes
-        self.inputs = inputs
-        self.nan_policy = nan_policy

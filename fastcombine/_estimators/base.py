@@ -91,6 +91,7 @@ class Combiner(BaseEstimator):
         """Return each row's combined number or numbers, its best-supported class, or its labels.
 
         Ties go to the first class. Each of several labels is 1 where its probability is above 0.5.
+        A model that was fitted for a metric of labels follows its decision rule instead.
         """
         with track(progress, "predict"):
             return model_of(self).predict(P)

@@ -9,13 +9,18 @@ from .base import Classifier, OnePass, Regressor
 
 
 class GreedyRegressor(Regressor, OnePass):
-    """Add, step by step, the member that lowers the mean's squared error most.
+    """Add, step by step, the member that lowers the mean's loss most.
 
     This is the ensemble selection of Caruana and others (2004). The best prefix is kept.
 
     Parameters
     ----------
     n_steps : int
+    scoring : str, scorer or function, optional
+        As in `AutoRegressor`; by default the squared error. Any other takes a pass for each step or
+        holds the rows in memory, and has no `partial_fit` or `merge`.
+    max_members : int, optional
+        Once so many are in the blend, only they are added.
     per_output : bool
         With several outputs, whether each has its own weights, as in `MinVarianceRegressor`.
     nan_policy : {"raise", "omit"}
@@ -28,11 +33,25 @@ class GreedyRegressor(Regressor, OnePass):
     _method_type = Greedy
 
     def __init__(
-        self, n_steps: int = 25, *, per_output: bool = False, nan_policy: str = "raise"
+        self,
+        n_steps: int = 25,
+        *,
+        scoring: Any = None,
+        max_members: int | None = None,
+        per_output: bool = False,
+        nan_policy: str = "raise",
     ) -> None:
         self.n_steps = n_steps
+        self.scoring = scoring
+        self.max_members = max_members
         self.per_output = per_output
         self.nan_policy = nan_policy
+
+    def _is_one_pass(self) -> bool:
+        return self.scoring is None
+
+    partial_fit = available_if(_is_one_pass)(OnePass.partial_fit)
+    merge = available_if(_is_one_pass)(OnePass.merge)
 
 
 class GreedyClassifier(Classifier, OnePass):
@@ -43,6 +62,10 @@ class GreedyClassifier(Classifier, OnePass):
     n_steps : int
     loss : {"log", "brier"}
         The log loss takes a pass for each step, so it has no `partial_fit` or `merge`.
+    scoring : str, scorer or function, optional
+        As in `AutoClassifier`, in place of `loss`. A metric of labels also gets a decision rule.
+    max_members : int, optional
+        Once so many are in the blend, only they are added.
     classes : array, optional
     inputs : {"probabilities", "logits", "scores"}
     nan_policy : {"raise", "omit"}
@@ -59,18 +82,22 @@ class GreedyClassifier(Classifier, OnePass):
         n_steps: int = 25,
         *,
         loss: str = "log",
+        scoring: Any = None,
+        max_members: int | None = None,
         classes: Any = None,
         inputs: str = "probabilities",
         nan_policy: str = "raise",
     ) -> None:
         self.n_steps = n_steps
         self.loss = loss
+        self.scoring = scoring
+        self.max_members = max_members
         self.classes = classes
         self.inputs = inputs
         self.nan_policy = nan_policy
 
     def _is_one_pass(self) -> bool:
-        return self.loss == "brier"
+        return self.loss == "brier" and self.scoring is None
 
     partial_fit = available_if(_is_one_pass)(OnePass.partial_fit)
     merge = available_if(_is_one_pass)(OnePass.merge)

@@ -244,6 +244,18 @@ class Block:
             target=self.target[:, [output]] if self.target.size else self.target,
         )
 
+    def only(self, members: NDArray[np.bool_]) -> "Block":
+        """The same rows, as if they had no other members."""
+        schema, n_outputs, n_kept = self.schema, self.schema.n_outputs, int(members.sum())
+        if n_kept == schema.n_members:
+            return self
+        if (maps := schema.score_maps) is not None:
+            maps = replace(maps, ramps=maps.ramps[members], biases=maps.biases[members])
+        cells = np.full(schema.n_cells + 1, n_kept * n_outputs)
+        cells[:-1][members.repeat(n_outputs)] = np.arange(n_kept * n_outputs)
+        schema = replace(schema, n_members=n_kept, names=None, flat_columns=None, score_maps=maps)
+        return replace(self, schema=schema, cells=cells[self.cells])
+
     def counted_rows(self) -> NDArray[np.intp]:
         return np.flatnonzero(self.weight) if self.weight.size else np.arange(self.n_rows)
 

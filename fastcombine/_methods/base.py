@@ -11,6 +11,7 @@ from .._inputs.dataset import Dataset, Scorer
 from .._inputs.faults import require_rows
 from .._inputs.problem import TASKS
 from .._inputs.schema import Schema
+from .._metrics.decision import Decision
 from .._summaries.base import Summariser
 from .._summaries.counted import Counted, count
 from .._summaries.limits import refuse_oversized
@@ -69,6 +70,10 @@ class Method(Generic[FitType]):
     def supports(self, fit: FitType, schema: Schema) -> Scorer:
         """Gives what the probabilities are made from, if that has a meaning of its own."""
         raise NotImplementedError
+
+    def decision(self, fit: FitType) -> Decision | None:
+        """The rule that chooses labels, unless the likeliest will do."""
+        return None
 
     def unused(self, fit: FitType) -> NDArray[np.bool_] | None:
         """The members that scoring does not need."""

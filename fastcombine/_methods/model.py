@@ -13,6 +13,8 @@ from .._inputs.dataset import Dataset, Scorer, omits, open_source
 from .._inputs.parameters import in_order
 from .._inputs.reader import Reader
 from .._inputs.schema import Schema
+from .._metrics.decision import Decision
+from .._metrics.metric import outputs_of
 from .._summaries.base import Summariser
 from .._summaries.counted import Counted
 from .base import Fit, Method
@@ -33,6 +35,8 @@ class Model:
         omits(self.nan_policy)
         self.method.check_problem(self.schema)
         self.fit.check(self.schema)
+        if self.decision is not None:
+            self.decision.check(self.schema.problem)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy makes its own scorer."""
@@ -41,6 +45,10 @@ class Model:
     @cached_property
     def scorer(self) -> Scorer:
         return self.method.scorer(self.fit, self.schema)
+
+    @property
+    def decision(self) -> Decision | None:
+        return self.method.decision(self.fit)
 
     @cached_property
     def supports(self) -> Scorer:
@@ -60,11 +68,12 @@ class Model:
 
     def predict(self, P: Any) -> Any:
         data, problem = Dataset(open_source(P), self.reader), self.schema.problem
+        decision, scorer = self.decision, self.scorer
+        if decision is not None or problem.is_multilabel:
+            scorer = partial(decide, decision or Decision.plain(problem), scorer)
         if problem.classes is not None:
-            return data.choices(self.scorer, problem.classes)
-        if problem.is_multilabel:
-            return data.values(partial(decide_labels, self.scorer), np.int64)
-        return data.values(self.scorer)
+            return data.choices(scorer, problem.classes)
+        return data.values(scorer, np.int64 if problem.is_multilabel else None)
 
     def with_field(self, name: str, value: Any) -> "Model":
         """The model with one array of its fit replaced. Named weights are matched by name."""
@@ -82,10 +91,8 @@ class Model:
         return replace(self, fit=fit, summary=counted and replace(counted, summary=summary))
 
 
-def decide_labels(scorer: Scorer, block: Block, out: NDArray[Any]) -> None:
-    probabilities = np.empty(out.shape, block.precision)
-    scorer(block, probabilities)
-    np.greater(probabilities, 0.5, out=out)
+def decide(decision: Decision, scorer: Scorer, block: Block, out: NDArray[Any]) -> None:
+    out[:] = decision.choose(outputs_of(scorer, block))
 
 
 def policy_of(data: Dataset) -> str:

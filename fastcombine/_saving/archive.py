@@ -102,6 +102,8 @@ def encode(value: Any, arrays: Arrays) -> Any:
     if hasattr(value, "get_n_splits"):
         parameters = encode(splitter_parameters(value), arrays)
         return {"splitter": type(value).__name__, "parameters": parameters}
+    if callable(value):  # a scoring, which a fitted model no longer needs
+        return f"the function {getattr(value, '__name__', type(value).__name__)}"
     raise TypeError(f"A {type(value).__name__} cannot be saved without pickle.")
 
 

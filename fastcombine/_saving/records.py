@@ -11,6 +11,7 @@ from typing import Any
 from .._analysis.auto import Auto, AutoFit
 from .._analysis.comparison import Comparison
 from .._analysis.diversity import Conduct, Diversity
+from .._analysis.importance import Importance
 from .._inputs.problem import Problem
 from .._inputs.schema import Schema, ScoreMaps
 from .._methods import votes
@@ -24,7 +25,11 @@ from .._methods.min_variance import MinVariance, MinVarianceFit, NuPath
 from .._methods.model import Model
 from .._methods.ridge import RidgeFit, RidgeStack
 from .._methods.rules import Rule
+from .._methods.stack import Stack
+from .._methods.stack_classes import ClassStackFit
+from .._methods.stack_numbers import NumberStackFit
 from .._methods.templates import DecisionTemplate, TemplateFit, TemplateSummariser, TemplateSummary
+from .._metrics.decision import Decision
 from .._solvers.hierarchy import Hierarchy
 from .._solvers.temperature import Calibration
 from .._summaries.agreement import Agreement
@@ -48,6 +53,7 @@ RECORDS: dict[str, Any] = {
     "error_covariance": ErrorCovariance,
     "diversity": Diversity,
     "comparison": Comparison,
+    "importance": Importance,
     "hierarchy": Hierarchy,
     "nu_path": NuPath,
     "model": Model,
@@ -76,6 +82,10 @@ RECORDS: dict[str, Any] = {
     "ridge_stack_fit": RidgeFit,
     "rule": Rule,
     "rule_fit": Fit,
+    "stack": Stack,
+    "class_stack_fit": ClassStackFit,
+    "number_stack_fit": NumberStackFit,
+    "decision": Decision,
     "vote": votes.Vote,
     "vote_fit": votes.VoteFit,
     "counted": Counted,
@@ -94,7 +104,7 @@ RECORDS: dict[str, Any] = {
     "agreement": Agreement,
 }
 RECORD_NAMES = {kind: name for name, kind in RECORDS.items()}
-REPORTS = (ErrorCovariance, Diversity, Comparison, Hierarchy, NuPath)
+REPORTS = (ErrorCovariance, Diversity, Comparison, Importance, Hierarchy, NuPath)
 
 
 def attributes_of(kind: Any) -> dict[str, str]:

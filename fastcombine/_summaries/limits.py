@@ -20,9 +20,9 @@ class Size(NamedTuple):
     tile_cells: int = 0  # in a row of the kernel's tile
 
 
-def refuse_oversized(size: Size, n_operations: float = 0, n_kept: int = 0) -> None:
-    """`n_kept` more summaries of this size stay in memory meanwhile."""
-    n_bytes = 8 * ((COPIES + n_kept) * size.n_values + TILE_ROWS * size.tile_cells)
+def refuse_oversized(size: Size, n_operations: float = 0, n_kept: int = 0, n_held: int = 0) -> None:
+    """`n_kept` more summaries of this size, and `n_held` other bytes, stay in memory meanwhile."""
+    n_bytes = 8 * ((COPIES + n_kept) * size.n_values + TILE_ROWS * size.tile_cells) + n_held
     if n_bytes > MAX_BYTES:
         raise TooLargeError(
             f"This job would take about {n_bytes / 2**30:,.1f} GiB at its peak, and the limit is "

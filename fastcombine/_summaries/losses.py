@@ -1,4 +1,4 @@
-"""Log losses at given parameters, for the methods that read the rows several times."""
+"""Losses at given parameters, for the methods that read the rows several times."""
 
 import numpy as np
 
@@ -7,14 +7,14 @@ from .._engine.launch import run
 from .._inputs.block import NO_TARGET, NOTHING, Block, plain_block
 from .._inputs.problem import REGRESSION, Problem
 from .._inputs.schema import Schema
-from .._kernels.blends import greedy, log_pool
+from .._kernels.blends import greedy
 from .base import Floats, padded
 
 LOGARITHM_COST = 3
 
 
-def candidate_losses(weights: Floats, new_weight: float, block: Block) -> Floats:
-    """The summed log loss of the blend `weights` with each member added; then the total weight."""
+def candidate_losses(kind: int, weights: Floats, new_weight: float, block: Block) -> Floats:
+    """The summed loss of the blend `weights` with each member added; then the total weight."""
     schema, tile_rows = block.schema, block.tile_rows()
     n_logarithms = schema.n_members * schema.problem.n_truth_columns
     return run(
@@ -22,10 +22,12 @@ def candidate_losses(weights: Floats, new_weight: float, block: Block) -> Floats
         block.job(tile_rows, schema.n_cells + LOGARITHM_COST * n_logarithms),
         rows=block.rows(tile_rows),
         truth=block.truth(tile_rows),
+        kind=kind,
         weights=weights.astype(block.precision),
         new_weight=new_weight,
         current=Scratch(tile_rows // block.lanes),
         row_weights=Scratch(tile_rows // block.lanes),
+        goals=Scratch(tile_rows // block.lanes),
         losses=Summed(schema.n_members + 1),
     )["losses"]
 
@@ -52,20 +54,3 @@ def true_class_supports(block: Block) -> list[Block]:
     if (kept.weight == 1).all():
         kept.weight = NOTHING
     return [kept]
-
-
-def log_pool_loss(parameters: Floats, block: Block) -> Floats:
-    """The summed log loss's gradient, its second derivative in each intercept, and the loss."""
-    schema, tile_rows = block.schema, block.tile_rows()
-    n_sums = len(parameters) + schema.n_outputs + 1
-    return run(
-        log_pool.log_pool_loss,
-        block.job(tile_rows, (2 + LOGARITHM_COST) * schema.n_cells),
-        rows=block.rows(tile_rows),
-        truth=block.truth(tile_rows),
-        parameters=parameters.astype(block.precision),
-        logs=Scratch(schema.n_cells + schema.n_outputs),
-        scores=Scratch(1, schema.n_outputs),
-        tile_sums=Scratch(n_sums),
-        sums=Summed(n_sums),
-    )["sums"]

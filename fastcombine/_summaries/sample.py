@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from .._engine.launch import StoppedError, run
 from .._inputs.block import NOTHING, Block, plain_block
+from .._inputs.dataset import Dataset
+from .._inputs.faults import require_rows
 from .._inputs.schema import Schema
 from .._kernels.rows.copies import copy_profiles
 from .base import Floats, Summary
+from .limits import Size, refuse_oversized
 
 MAX_ROWS = 4096
 MAX_CELLS = 2**21
@@ -39,12 +42,32 @@ def copy_rows(block: Block, rows: NDArray[np.intp]) -> Block:
     return plain_block(schema.loaded, shaped, part.target, weight)
 
 
-def plain_parts(block: Block) -> Iterator[Block]:
+def plain_parts(block: Block, max_cells: int = 2 * MAX_CELLS) -> Iterator[Block]:
     """The rows that count, as kernels see them, a few at a time."""
     block = block.without_gaps()
-    rows, step = block.counted_rows(), max(1, 2 * MAX_CELLS // block.schema.n_cells)
+    rows, step = block.counted_rows(), max(1, max_cells // block.schema.n_cells)
     for start in range(0, len(rows), step):
         yield copy_rows(block, rows[start : start + step])
+
+
+def all_rows(data: Dataset, cheaper: str) -> Block:
+    """Every row that counts, as one plain block in memory."""
+    # The parts, their join and a method's own arrangement of it overlap.
+    refuse_oversized(
+        Size(0, cheaper),
+        n_held=3
+        * data.source.count_rows()
+        * data.schema.n_cells
+        * np.dtype(data.precision).itemsize,
+    )
+    parts = data.reduce(list_parts)
+    require_rows(len(parts))
+    joined = zip(*((part.arrays[0], part.target, part.weight) for part in parts), strict=True)
+    return plain_block(data.schema.loaded, *map(np.concatenate, joined))
+
+
+def list_parts(block: Block) -> list[Block]:
+    return list(plain_parts(block))
 
 
 @dataclass(frozen=True)

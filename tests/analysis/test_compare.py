@@ -101,12 +101,12 @@ def test_bad_arguments(arguments, message):
         fc.compare(*numbers(), **arguments)
 
 
-def test_auto_keeps_the_mean_unless_something_is_really_better():
+def test_auto_matches_the_mean_where_that_is_ideal_and_removes_a_bias():
     P, y = fc.simulate.regression(3000, [0.5] * 5, coefficients=[1000], random_state=0)
-    assert fc.AutoRegressor().fit(P, y).comparison_.choice == "mean"
-    model = fc.AutoRegressor().fit(P + 3, y, groups=np.arange(3000) % 11)
-    assert isinstance(model.best_, fc.RidgeStackRegressor)
-    assert model.best_.n_rows_seen_ == 3000
+    assert fc.compare(P, y).choice == "mean"
+    for shift in 0, 3:
+        model = fc.AutoRegressor().fit(P + shift, y, groups=np.arange(3000) % 11)
+        assert np.std(y - P.mean(1)) > 15 * np.abs(model.predict(P + shift) - P.mean(1)).mean()
 
 
 def test_auc_on_folds_that_lack_a_class_and_f1_on_the_true_labels():

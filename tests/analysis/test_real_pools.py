@@ -36,7 +36,7 @@ def test_clusters():
 
 @pytest.mark.parametrize(
     ("model", "log_loss", "error"),
-    [(fc.GaussianTemplateClassifier(), 1, 0.97), (fc.AutoClassifier(), 0.70, 0.85)],
+    [(fc.GaussianTemplateClassifier(), 1, 0.97), (fc.AutoClassifier(), 0.665, 0.85)],
     ids=str,
 )
 def test_classifiers_against_greedy_selection(model, log_loss, error):
@@ -48,7 +48,7 @@ def test_classifiers_against_greedy_selection(model, log_loss, error):
 def test_auto_regressor():
     assert (
         geometric_mean(loss_ratios(fc.AutoRegressor(), fc.GreedyRegressor(), pools(ndim=2))["RMSE"])
-        <= 1
+        <= 0.97
     )
     assert max(against_the_mean("Auto", pools(ndim=2))) <= 1.03
 

@@ -40,7 +40,7 @@ SHARED = [
     fc.GreedyClassifier(),
     fc.GreedyClassifier(loss="brier"),
     fc.ClusterClassifier(),
-    fc.LogPoolClassifier(),
+    fc.LogPoolClassifier(per_class=False),
 ]
 separate = each(SEPARATE)
 tolerant = each([x for x in SEPARATE if "Ridge" not in repr(x) and "nonnegative" not in repr(x)])
@@ -160,7 +160,10 @@ def test_greedy_selection_and_the_log_pool_for_labels():
         slope = np.einsum("nik,nk->i", inputs, expit(logits) - y) + 2 * penalty * (x - prior)
         return (np.logaddexp(0, logits) - y * logits).sum() + penalty @ (x - prior) ** 2, slope
 
-    best, pool = minimize(loss, prior, jac=True, tol=1e-10).x, fc.LogPoolClassifier(5).fit(P, y)
+    best, pool = (
+        minimize(loss, prior, jac=True, tol=1e-10).x,
+        fc.LogPoolClassifier(5, per_class=False).fit(P, y),
+    )
     assert pool.predict_proba(P) == pytest.approx(expit(best @ inputs), abs=2e-4)
     filled = P.copy()
     P[:, 0, 1], filled[:, 0, 1] = np.nan, P[:, 1:, 1].mean(1)

@@ -123,7 +123,8 @@ def test_row_weights_and_groups():
     expected = fc.compare(P, y, cv=3, sample_weight=frame.w, groups=frame.patient)
     assert_close(fc.compare(files, cv=3).fold_losses, expected.fold_losses, scale=100)
     printed = run("fit wide.csv --target y --sample-weight w --groups patient --cv 3 -o model.npz")
-    assert str(expected) in printed
+    auto = fc.AutoRegressor(cv=3).fit(P, y, frame.w, groups=frame.patient)
+    assert str(auto.comparison_) in printed
     run(f"fit wide.csv --target y --sample-weight w --ignore patient {FIT}")
     assert_close(
         fc.load("model.npz").weights_, fc.MinVarianceRegressor().fit(P, y, frame.w).weights_

@@ -160,9 +160,24 @@ def test_the_report_is_self_contained_and_escapes_names():
     assert "&lt;img src&gt;" in page
     assert "<img src>" not in page
     assert "http:" not in page
-    assert all(
-        f"<h2>{title}</h2>" in page for title in ("Comparison", "Weights", "Diversity", "Clusters")
+    assert (
+        page.index("<h1>") < page.index("95% interval") < page.index("Keep ") < page.index("<h2>")
     )
+
+
+def test_a_metric_is_fitted_for_and_shown_as_people_know_it():
+    printed = run("fit a.csv b.csv c.csv --target label --scoring f1 --max-members 2 -o model.npz")
+    assert "It uses 2 of the members" in printed
+    assert "rise in 1 - f1" in printed
+    run("score model.npz a.csv b.csv c.csv -o out.csv")
+    files = fc.PredictionFiles(["a.csv", "b.csv", "c.csv"], target="label")
+    assert (
+        pd.read_csv("out.csv", dtype=str).prediction.tolist() == fc.load("model.npz").predict(files).tolist()
+    )
+    run("report a.csv b.csv c.csv --target label --scoring auc -o report.html")
+    page = Path("report.html").read_text()
+    assert "The blend's AUC<strong>0.9" in page
+    assert "1 - " not in page
 
 
 def test_a_mistyped_option_and_a_fault_of_ours_are_one_line(monkeypatch):

@@ -36,6 +36,7 @@ def results(n_rows, dtype):
     yield "logits", fc.combine(9 * P - 4, inputs="logits")
     yield "narrow", fc.combine(P.astype("float16"), "median")
     yield "disagreement", fc.diversity(P, y).pairwise["disagreement"]
+    yield "AUC", fc.GreedyClassifier(2, scoring="auc").fit(P, y).weights_
     for n_classes in 10, 27:
         many = profiles(n_rows, 2, n_classes, dtype)[0]
         yield f"mean of {n_classes}", fc.combine(many)
@@ -50,6 +51,8 @@ def results(n_rows, dtype):
     yield "wide mean", fc.combine(P)
     for integers in "int8", "uint16", "int64":
         yield integers, fc.combine(np.abs(P * 9).astype(integers))
+    few, size = with_gaps(P[:, :3]), np.abs(y)
+    yield "stack", fc.StackRegressor("rmsle", nan_policy="omit").fit(few, size).predict(few)
     yield "clusters", fc.combine(P[:, :6], "cluster", n_clusters=3)
     yield "k-means", fc.kmeans(P, 3, max_iter=3, random_state=0).centers
     cov = fc.error_covariance(P[:, :6], y)

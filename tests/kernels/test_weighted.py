@@ -188,7 +188,7 @@ def test_log_pool_against_a_general_optimiser(n_rows, dtype):
         ].sum(), slope + 2 * penalty * (x - prior)
 
     best = minimize(loss, prior, jac=True, tol=1e-10).x
-    model = fc.LogPoolClassifier(5).fit(P, y)
+    model = fc.LogPoolClassifier(5, per_class=False).fit(P, y)
     assert model.weights_ == pytest.approx(best[:3], abs=1e-3)
     assert model.predict_proba(P) == pytest.approx(softmax(best @ inputs, 1), abs=2e-4)
 

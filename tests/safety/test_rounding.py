@@ -85,8 +85,8 @@ def test_a_candidate_that_cannot_be_scored_is_skipped_with_its_reason():
     P, y = numbers()
     P, y = np.abs(P), np.abs(y)
     P[:, 3] = -2
-    table = fc.compare(P, y, scoring="neg_mean_squared_log_error")
-    assert "less than or equal to -1" in table.skipped["min"]
+    table = fc.compare(P, y, scoring="neg_mean_poisson_deviance")
+    assert "strictly positive" in table.skipped["min"]
     assert {"median", "best_member", "greedy"} < set(table)
     assert "min: skipped" in str(table)
     P[:, 3] = 1e160

@@ -65,8 +65,10 @@ def test_other_parameters_wait_for_the_next_fit(kind, change, tmp_path):
 def test_a_change_to_the_chosen_estimator_counts(tmp_path):
     P, y = numbers()
     model = fc.AutoRegressor().fit(P + 5, y)
-    expected = model.predict(P) + 1
-    model.best_.intercept_ += 1
+    before = model.predict(P)
+    model.best_.weights_ = [0, 0, 0, 1]
+    expected = model.best_.predict(P)
+    assert not np.allclose(expected, before)
     assert_all_give(expected, model, P, tmp_path)
 
 
@@ -90,10 +92,10 @@ def test_no_saved_model_holds_a_row(model, tmp_path):
     assert_holds_no_row(model.fit(P, y), P, tmp_path)
 
 
-def test_nor_does_the_automatic_choice_where_templates_win(tmp_path):
+def test_nor_does_the_automatic_choice(tmp_path):
     P, y = profiles(600)
     model = fc.AutoClassifier().fit(P, (y + 1) % 3)
-    assert "templates" in model.comparison_.choice
+    assert model.score(P, (y + 1) % 3) > 0.8
     assert_holds_no_row(model, P, tmp_path)
 
 

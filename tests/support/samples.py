@@ -56,6 +56,9 @@ TUNED = [
     fc.RidgeStackRegressor(),
     fc.ClusterClassifier(),
     fc.ClusterRegressor(),
+    fc.LogPoolClassifier("cv"),
+    fc.StackClassifier(cv=2),
+    fc.StackRegressor("mae", cv=2),
     fc.AutoClassifier(cv=2),
     fc.AutoRegressor(cv=2),
 ]

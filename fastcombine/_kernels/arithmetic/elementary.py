@@ -32,6 +32,11 @@ def logarithm(x: Vec) -> Vec:
     return fma(ratio, series, exponent * splat(LN2_HIGH - LN2_EXCESS))
 
 
+def log_one_plus(x: Vec) -> Vec:
+    """ln(1 + x), where x counts as no less than 0."""
+    return logarithm(maximum(x, splat(0)) + 1.0)
+
+
 def exponential(x: Vec) -> Vec:
     """e ** x, with 0 for results below the normal range and infinity for those above it."""
     floor = splat(-87 if LANES == 8 else -708)

@@ -1,12 +1,14 @@
-"""The log loss of an ensemble after adding each member to it, for greedy selection."""
+"""The loss of an ensemble after adding each member to it, for greedy selection."""
 
-from ..arithmetic.elementary import logarithm
-from ..language import LANES, Doubles, Reals, Reals2, Vecs, kernel
-from ..primitives import fma, get_lane, load, maximum, set_lane, splat, total, where
+from ..arithmetic.elementary import log_one_plus, logarithm
+from ..language import LANES, Doubles, Reals, Reals2, Vec, Vecs, kernel
+from ..primitives import absolute, fma, get_lane, load, maximum, set_lane, splat, total, where
 from ..rows.tile import CLASSIFICATION, MULTILABEL, Rows, count_groups, tile_rows
 from ..rows.truth import Truth, load_training
 
 LOWEST_PROBABILITY = 1e-15
+
+LOG_LOSS, ABSOLUTE_ERROR, SQUARED_LOG_ERROR = range(3)
 
 
 @kernel
@@ -15,13 +17,15 @@ def candidate_losses(
     stop: int,
     rows: Rows,
     truth: Truth,
+    kind: int,
     weights: Reals,
     new_weight: float,
     current: Vecs,
     row_weights: Vecs,
+    goals: Vecs,
     losses: Doubles,
 ) -> int:
-    """Rows are profiles, labels, or the true class's supports. The total weight comes last."""
+    """For the log loss, numbers are the true class's supports. The total weight comes last."""
     n_truths = 1 if rows.task == CLASSIFICATION else rows.n_outputs
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
@@ -43,14 +47,24 @@ def candidate_losses(
                         rows.tile[group, member * rows.n_outputs + output], weights[member], blend
                     )
                 current[group] = blend
+                goal = load(truth.target, (output, group * LANES))
+                goals[group] = log_one_plus(goal) if kind == SQUARED_LOG_ERROR else goal
             for member in range(rows.n_members):
-                cell, likelihood = member * rows.n_outputs + output, splat(0)
+                cell, sums = member * rows.n_outputs + output, splat(0)
                 for group in range(n_groups):
-                    support = fma(rows.tile[group, cell], new_weight, current[group])
-                    support = maximum(support, splat(LOWEST_PROBABILITY))
-                    likelihood = fma(logarithm(support), row_weights[group], likelihood)
-                losses[member] -= total(likelihood)
+                    blend = fma(rows.tile[group, cell], new_weight, current[group])
+                    sums = fma(loss_of(blend, goals[group], kind), row_weights[group], sums)
+                losses[member] += total(sums)
     return stop
+
+
+def loss_of(blend: Vec, goal: Vec, kind: int) -> Vec:
+    if kind == LOG_LOSS:
+        return 0.0 - logarithm(maximum(blend, splat(LOWEST_PROBABILITY)))
+    if kind == ABSOLUTE_ERROR:
+        return absolute(blend - goal)
+    error = log_one_plus(blend) - goal
+    return error * error
 
 
 def keep_true_sides(rows: Rows, truth: Truth, n_groups: int) -> None:

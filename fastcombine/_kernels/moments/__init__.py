@@ -1,1 +1,1 @@
-"""Sums over the training rows."""
+"""Sums over the rows that have a truth."""

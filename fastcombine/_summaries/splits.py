@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset, Selector
 from .._inputs.source import beside
-from .._summaries.folds import InFold
+from .folds import InFold
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The metrics that people judge by, and the decision rules that suit them."""
