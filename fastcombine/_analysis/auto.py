@@ -14,6 +14,7 @@ from .._methods.model import Model, fit_model, policy_of
 from .._methods.rules import Rule
 from .._methods.selection import UndefinedError
 from .._methods.stack import Stack, study_of
+from .._methods.stack_classes import ClassStudy
 from .._metrics.decision import Decision
 from .._metrics.metric import Metric, outputs_of
 from .._summaries.base import Floats
@@ -51,7 +52,14 @@ class Auto(Method[AutoFit]):
             study_of(folded.only(members), metric),
             self.challengers(data.schema, metric),
         )
-        losses = {name: fold_losses(x, folded, metric) for name, x in challengers.items()}
+        known = {}
+        if isinstance(study, ClassStudy) and metric.name == "neg_log_loss":
+            pairs = zip(study.blends, folded.splits, strict=True)
+            known["greedy"] = np.array([metric.loss_of(x, split.held_out) for x, split in pairs])
+        losses = {
+            x: known[x] if x in known else fold_losses(method, folded, metric)
+            for x, method in challengers.items()
+        }
         comparison = tabulate(
             metric.title,
             losses | {"stack": study.fold_losses()},

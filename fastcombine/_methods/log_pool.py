@@ -98,8 +98,7 @@ class LogPool(Method[LogPoolFit]):
         path = PoolPath(fold(data, N_FOLDS if is_cv(self.alpha) else []), self.per_output)
         if not is_cv(self.alpha):
             return LogPoolFit.of(path.terms, path.fit_all(float(self.alpha)), float(self.alpha))
-        trials = path.trials(lambda trial: path.summed_log_losses(trial.held_out))
-        best = min(trials, key=lambda x: path.summed_log_losses(x.held_out).sum() + x.cost)
+        best = path.best(path.trials())
         return LogPoolFit.of(path.terms, path.fit_all(best.alpha, best.whole), best.alpha)
 
     def scorer(self, fit: LogPoolFit, schema: Schema) -> Scorer:

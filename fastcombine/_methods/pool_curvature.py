@@ -10,19 +10,20 @@ from .._kernels.blends.log_pool import EPSILON
 from .._scoring.log_pool import Terms
 from .._summaries.base import Floats
 
-MAX_ROWS, MAX_CELLS = 4096, 2**21
+MIN_ROWS, ROWS_PER_PARAMETER, MAX_ROWS, MAX_CELLS = 512, 12, 4096, 2**21
 
 
 def shared_inputs(profiles: NDArray[Any]) -> NDArray[np.float32]:
     """What w, v and u multiply, shaped (output, row, weight)."""
-    supports = profiles.transpose(2, 0, 1).astype(np.float32)
+    supports = np.ascontiguousarray(profiles.transpose(2, 0, 1), np.float32)
     mean = supports.mean(axis=2, keepdims=True)
     return np.concatenate([np.log(supports + EPSILON), supports, np.log(mean + EPSILON)], axis=2)
 
 
 class Curvature:
     def __init__(self, rows: Block, terms: Terms) -> None:
-        n_wanted = min(MAX_ROWS, max(MAX_CELLS // rows.schema.n_cells, 64))
+        n_wanted = max(MIN_ROWS, ROWS_PER_PARAMETER * terms.size)
+        n_wanted = min(n_wanted, MAX_ROWS, max(MAX_CELLS // rows.schema.n_cells, 64))
         kept = np.linspace(0, rows.n_rows - 1, min(n_wanted, rows.n_rows)).round().astype(np.intp)
         profiles, self.terms = rows.arrays[0][kept], terms
         self.weight = (rows.weight[kept] / rows.weight[kept].sum()).astype(np.float32)
@@ -68,16 +69,16 @@ class Curvature:
             shares = np.exp(np.maximum(scores - scores.max(axis=0), -30))
             shares /= shares.sum(axis=0)
             spreads = shares * (1 - shares)
-            shared = shared - np.einsum("cni,cn->ni", shared, shares)
+            shared = shared - (shares.T[:, None] @ shared.transpose(1, 0, 2))[:, 0]
             pulls = (self.own * (shares * np.sqrt(self.weight))[..., None]).transpose(1, 0, 2)
             pulls = pulls.reshape(len(self.weight), -1)
             hessian[np.ix_(places.ravel(), places.ravel())] = -(pulls.T @ pulls)
 
-        weighted = shared * (shares * self.weight)[..., None]
-        hessian[:n_shared, :n_shared] = weighted.reshape(-1, n_shared).T @ shared.reshape(
-            -1, n_shared
-        )
-        hessian[places, :n_shared] = self.own.transpose(0, 2, 1) @ weighted
+        roots = np.sqrt(shares * self.weight)[..., None]
+        weighted = shared * roots
+        flat = weighted.reshape(-1, n_shared)
+        hessian[:n_shared, :n_shared] = flat.T @ flat
+        hessian[places, :n_shared] = (self.own * roots).transpose(0, 2, 1) @ weighted
         hessian[:n_shared, n_shared:] = hessian[n_shared:, :n_shared].T
         own = (self.own * (spreads * self.weight)[..., None]).transpose(0, 2, 1) @ self.own
         hessian[places[:, :, None], places[:, None]] = own

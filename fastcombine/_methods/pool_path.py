@@ -29,7 +29,7 @@ MAX_DEVIATIONS, MAX_MIXED_CLASSES = 400, 20  # beyond these, the Hessian would t
 USUAL_ALPHA, ALPHA_RATIO, MAX_MOVES, MOVE_COST = 16.0, 2.5, 6, 1.0
 
 # What a last step may still promise, in summed log loss. Chance alone costs 0.5 a parameter.
-SPLIT_TOLERANCE, TOLERANCE_PER_PARAMETER = 0.02, 0.01
+SPLIT_TOLERANCE, TOLERANCE_PER_PARAMETER = 0.05, 0.01
 
 
 class Trial(NamedTuple):
@@ -129,19 +129,25 @@ class PoolPath:
             held_out.append(outputs_of(partial(self.terms.score, points[-1]), split.held_out))
         return Trial(alpha, whole, points, held_out, MOVE_COST * moves**2)
 
-    def trials(self, losses_of: Callable[[Trial], Floats]) -> list[Trial]:
+    def trials(self) -> list[Trial]:
         """Walk away from the usual penalty while the summed held-out loss falls."""
         trials = [best := self.trial(0, None)]
-        least = losses_of(best).sum()
+        least = self.cost_of(best)
         for direction in -1, 1:
             for moves in range(1, MAX_MOVES + 1):
                 trials.append(trial := self.trial(direction * moves, best.whole))
-                if not (loss := losses_of(trial).sum() + trial.cost) < least:
+                if not (loss := self.cost_of(trial)) < least:
                     break
                 best, least = trial, loss
             if best is not trials[0]:
                 break
         return trials
+
+    def cost_of(self, trial: Trial) -> float:
+        return float(self.summed_log_losses(trial.held_out).sum() + trial.cost)
+
+    def best(self, trials: list[Trial]) -> Trial:
+        return min(trials, key=self.cost_of)
 
     def summed_log_losses(self, held_out: list[NDArray[Any]]) -> Floats:
         metric, losses = Metric.named("neg_log_loss", self.folded.rows.schema), []

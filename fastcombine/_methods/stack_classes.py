@@ -72,12 +72,17 @@ class ClassStudy:
     def __init__(self, folded: Folded, metric: Metric) -> None:
         self.folded, self.metric, self.path = folded, metric, PoolPath(folded, per_class=True)
         self.log_loss = Metric.named("neg_log_loss", folded.rows.schema)
-        self.blends = [
-            outputs_of(blend_scorer(metric.problem, self._blend(folded.training(x))), x.held_out)
-            for x in folded.splits
-        ]
         self.losses: dict[float, Floats] = {}
-        self.trials = self.path.trials(lambda trial: self._summed_losses(trial)[USUAL_SHARE])
+        self.trials = self.path.trials()
+
+    @cached_property
+    def blends(self) -> list[NDArray[Any]]:
+        """Each split's held-out probabilities from greedy selection."""
+        folded, problem = self.folded, self.metric.problem
+        scorers = (blend_scorer(problem, self._blend(folded.training(x))) for x in folded.splits)
+        return [
+            outputs_of(x, split.held_out) for x, split in zip(scorers, folded.splits, strict=True)
+        ]
 
     def _blend(self, rows: Block) -> Floats:
         return Greedy().fit_rows(rows, self.log_loss).weights
@@ -133,7 +138,7 @@ class ClassStudy:
 
     def rises_without_each(self) -> Floats:
         """(member, split): how much worse the pool is when it is fitted without that member."""
-        trial, n_members = self._choice(self.every_split)[0], self.path.terms.n_members
+        trial, n_members = self.path.best(self.trials), self.path.terms.n_members
         decision = self._decision(trial.held_out, self.every_split)
 
         def losses(held_out: list[NDArray[Any]]) -> Floats:

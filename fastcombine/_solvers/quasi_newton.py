@@ -30,7 +30,7 @@ def minimise(
     inverse: Floats | None,
     invert_at: Callable[[Floats, Floats], Floats] | None,
     tolerance: float = 0.0,
-    refresh_gain: float = 0.02,
+    refresh_gain: float = 0.1,
     max_steps: int = MAX_STEPS,
 ) -> Minimum:
     """Stop once a step promises less than `tolerance`, or than rounding.

@@ -172,7 +172,8 @@ def test_a_metric_is_fitted_for_and_shown_as_people_know_it():
     run("score model.npz a.csv b.csv c.csv -o out.csv")
     files = fc.PredictionFiles(["a.csv", "b.csv", "c.csv"], target="label")
     assert (
-        pd.read_csv("out.csv", dtype=str).prediction.tolist() == fc.load("model.npz").predict(files).tolist()
+        pd.read_csv("out.csv", dtype=str).prediction.tolist()
+        == fc.load("model.npz").predict(files).tolist()
     )
     run("report a.csv b.csv c.csv --target label --scoring auc -o report.html")
     page = Path("report.html").read_text()
