@@ -19,8 +19,8 @@ CURES = {
     "cython": "reinstall fastcombine with GCC or Clang present",
 }
 
-# About what it takes to import Numba and load a kernel from its cache, and to compile one.
-LOAD_SECONDS = 1.0
+# A little over what it takes to import Numba and load a kernel from its cache, and to compile one.
+LOAD_SECONDS = 2.0
 COMPILE_SECONDS = 10.0
 
 ON_NUMBA: set[tuple[Kernel, str]] = set()

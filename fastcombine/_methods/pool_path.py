@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._inputs.block import Block
 from .._inputs.schema import Schema
 from .._metrics.metric import Metric, outputs_of
 from .._scoring.log_pool import Terms
@@ -68,7 +69,10 @@ class Objective:
 
 class PoolPath:
     def __init__(self, folded: Folded, per_class: bool) -> None:
-        schema, self.folded = folded.rows.schema, folded
+        schema, self.exact_rows = folded.rows.schema, folded.rows
+        self.folded = (
+            folded.in_float32()
+        )  # which is twice as quick, and precise enough to choose by
         self.terms = Terms(
             schema.n_members,
             schema.n_outputs,
@@ -81,9 +85,9 @@ class PoolPath:
         self.curvature = Curvature(folded.rows, self.terms)
 
     def fit_sample(
-        self, alpha: float, start: Minimum | None = None, tolerance: float = 0
+        self, rows: Block, alpha: float, start: Minimum | None, tolerance: float
     ) -> Minimum:
-        objective, rows = Objective(self.terms, alpha, self.is_multilabel), self.folded.rows
+        objective = Objective(self.terms, alpha, self.is_multilabel)
         return minimise(
             objective.over(partial(self.terms.loss, block=rows)),
             objective.prior if start is None else start.point,
@@ -94,13 +98,14 @@ class PoolPath:
 
     def fit_all(self, alpha: float, start: Minimum | None = None) -> Minimum:
         folded = self.folded
+        start = start or self.fit_sample(folded.rows, alpha, None, SPLIT_TOLERANCE)
         if folded.is_whole:
-            minimum = self.fit_sample(alpha, start)
+            minimum = self.fit_sample(self.exact_rows, alpha, start, tolerance=0)
         else:
             objective = Objective(self.terms, alpha, self.is_multilabel)
             minimum = minimise(
                 objective.over(lambda point: folded.data.reduce(partial(self.terms.loss, point))),
-                (start or self.fit_sample(alpha, None, SPLIT_TOLERANCE)).point,
+                start.point,
                 None,
                 partial(self._invert, objective, folded.total_weight),
                 TOLERANCE_PER_PARAMETER * self.terms.size,
@@ -119,7 +124,8 @@ class PoolPath:
     def trial(self, moves: int, start: Minimum | None) -> Trial:
         """The problem is convex, so a split may start from the whole sample's answer."""
         alpha = USUAL_ALPHA * ALPHA_RATIO**moves
-        whole, points, held_out = self.fit_sample(alpha, start, SPLIT_TOLERANCE), [], []
+        whole = self.fit_sample(self.folded.rows, alpha, start, SPLIT_TOLERANCE)
+        points, held_out = [], []
         objective = Objective(self.terms, alpha, self.is_multilabel)
         for split in self.folded.splits:
             evaluate = objective.over(partial(self.terms.loss, block=self.folded.training(split)))

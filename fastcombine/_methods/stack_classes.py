@@ -70,7 +70,8 @@ class ClassStudy:
     """Cross-validates the pool's penalty and the blend's share together."""
 
     def __init__(self, folded: Folded, metric: Metric) -> None:
-        self.folded, self.metric, self.path = folded, metric, PoolPath(folded, per_class=True)
+        self.metric, self.path = metric, PoolPath(folded, per_class=True)
+        self.folded = self.path.folded
         self.log_loss = Metric.named("neg_log_loss", folded.rows.schema)
         self.losses: dict[float, Floats] = {}
         self.trials = self.path.trials()

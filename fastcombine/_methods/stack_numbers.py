@@ -21,7 +21,7 @@ from .._summaries.base import Floats
 from .._summaries.folded import Folded
 from .._summaries.sample import plain_parts
 from .base import Fit
-from .corrections import MAX_FLEXIBLE_MEMBERS, Candidates, Column, Parts, fit_candidates
+from .corrections import ALPHAS, MAX_FLEXIBLE_MEMBERS, Candidates, Column, Parts, fit_candidates
 
 NUS = np.array([1e-6, 1e-3, 0.01, 0.04, 0.15, 0.6, 3, 100])  # times the best member's squared error
 N_AVERAGED = 3  # of the best corrections
@@ -111,9 +111,10 @@ class OutputStudy:
         blends = [path @ rows.values.T for path, rows in zip(paths, self.tests, strict=True)]
         best = np.nansum(self._losses(blends), axis=0).argmin() if paths else len(NUS) // 2
         self.nu, self.weights = NUS[best], [path[best] for path in paths]
+        pairs = zip(self.trains, self.weights, strict=True)
+        self.candidates = [fit_candidates(rows, weights, is_absolute) for rows, weights in pairs]
         self.predictions = [
-            fit_candidates(train, weights, is_absolute).predict(test.values)
-            for train, test, weights in zip(self.trains, self.tests, self.weights, strict=True)
+            x.predict(rows.values) for x, rows in zip(self.candidates, self.tests, strict=True)
         ]
         self.losses = self._losses(self.predictions)
 
@@ -184,9 +185,11 @@ class OutputStudy:
         """(member, row) for one split, and last with every member."""
         train, test, matrix = self.trains[at], self.tests[at], self.matrices[at]
         splits, n_members = list(range(len(self.tests))), len(matrix)
-        if n_members > MAX_FLEXIBLE_MEMBERS:
-            return weights_without_each(matrix, self.nu, self.weights[at]) @ test.values.T
         predictions, chosen = [], self.chosen(splits)
+        whole = self.predictions[at][chosen].mean(axis=0)
+        if n_members > MAX_FLEXIBLE_MEMBERS:
+            moves = moves_without_each(matrix, *self._as_linear(at, chosen))
+            return np.vstack([whole + moves @ test.values.T, whole])
         for member in range(n_members):
             kept = np.arange(n_members) != member
             weights = solve(matrix[np.ix_(kept, kept)], "gini", self.nu).weights
@@ -194,8 +197,17 @@ class OutputStudy:
             basis, coefficients = fit_candidates(rows, weights, self.is_absolute)
             average = Candidates(basis, coefficients[chosen].mean(axis=0, keepdims=True))
             predictions.append(average.predict(test.values[:, kept])[0])
-        predictions.append(self.predictions[at][chosen].mean(axis=0))
-        return np.asarray(np.array(predictions) + self.shift(splits))
+        return np.vstack([*predictions, whole])
+
+    def _as_linear(self, at: int, chosen: NDArray[np.intp]) -> tuple[float, Floats]:
+        """A linear correction amounts to other weights, held by its penalty in place of `nu`."""
+        (basis, coefficients), train = self.candidates[at], self.trains[at]
+        if chosen[0] == 0:
+            return self.nu, basis.weights
+        own = coefficients[chosen, : len(basis.weights)].mean(axis=0)
+        # The penalty is in units of the blend's squared error, and each row has one of those.
+        unit = basis.weights @ self.matrices[at] @ basis.weights / train.weight.sum()
+        return ALPHAS[chosen[0] - 1] * unit + NUS[0], own + (1 - own.sum()) * basis.weights
 
 
 def ranked(losses: Floats) -> NDArray[np.intp]:
@@ -209,17 +221,17 @@ def ranked(losses: Floats) -> NDArray[np.intp]:
     return np.argsort(np.nansum(excess, axis=0).round(9), kind="stable")
 
 
-def weights_without_each(matrix: Floats, nu: float, weights: Floats) -> Floats:
-    """Each member's weight goes to the others in use, by a Newton step. A last row keeps all."""
-    used, result = np.flatnonzero(weights), np.tile(weights, (len(weights) + 1, 1))
+def moves_without_each(matrix: Floats, nu: float, weights: Floats) -> Floats:
+    """How the weights change as each member's goes to the others in use, by one Newton step."""
+    used, moves = np.flatnonzero(weights), np.zeros_like(matrix)
     if len(used) == 1:
         runner_up = np.argmin(np.where(weights > 0, np.inf, matrix.diagonal()))
-        result[used[0]] = np.arange(len(weights)) == runner_up
-        return result
+        moves[used[0], [used[0], runner_up]] = -1, 1
+        return moves
     inverse = np.linalg.inv(matrix[np.ix_(used, used)] + nu * np.eye(len(used)))
     inverse -= np.outer(inverse.sum(axis=0), inverse.sum(axis=0)) / inverse.sum()
-    result[np.ix_(used, used)] -= inverse * (weights[used] / inverse.diagonal())[:, None]
-    return result
+    moves[np.ix_(used, used)] = -inverse * (weights[used] / inverse.diagonal())[:, None]
+    return moves
 
 
 class NumberStudy:
@@ -256,9 +268,13 @@ class NumberStudy:
 
     def rises_without_each(self) -> Floats:
         """(member, split): how much worse the stack is when it is fitted without that member."""
-        losses = []
-        for at in range(len(self.folded.splits)):
-            by_output = [study.held_out_without_each(at) for study in self.outputs]
+        splits, losses = list(range(len(self.folded.splits))), []
+        shifts = [study.shift(splits) for study in self.outputs]
+        for at in splits:
+            by_output = [
+                x.held_out_without_each(at) + shift
+                for x, shift in zip(self.outputs, shifts, strict=True)
+            ]
             losses.append([self._loss(list(parts), at) for parts in zip(*by_output, strict=True)])
         table = np.array(losses).T
         return np.asarray(table[:-1] - table[-1])

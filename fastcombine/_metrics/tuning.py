@@ -13,7 +13,6 @@ from .decision import Decision
 from .metric import Metric
 
 MAX_SEARCHED = 32  # beyond this many outputs, each has too few rows for a value of its own
-TRUST = 0.75  # the share of a row's truth that calibrated probabilities stand in for
 
 
 class Family(NamedTuple):
@@ -30,14 +29,14 @@ def tune(
     """The best of a few rules, refined one value at a time.
 
     A rule that is tuned on the labels alone follows their noise. So calibrated probabilities take
-    the place of part of each label; without them, the refinement is only half believed.
+    their place, which gives the expected metric; without them, the refinement is half believed.
     """
     if not metric.takes_decisions:
         return None
     problem = metric.problem
     truth = rows.target if problem.is_multilabel else rows.target == np.arange(problem.n_outputs)
     is_smoothed = is_calibrated and metric.is_of_confusion
-    shares = np.asfortranarray(TRUST * outputs + (1 - TRUST) * truth) if is_smoothed else None
+    shares = np.asfortranarray(outputs, np.float64) if is_smoothed else None
 
     def loss_of(decision: Decision) -> float:
         if shares is None:

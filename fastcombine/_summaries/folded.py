@@ -57,6 +57,14 @@ class Folded:
         splits = [Split(train, test, rows.take(test)) for train, test, _ in self.splits]
         return replace(self, rows=rows, splits=splits)
 
+    def in_float32(self) -> "Folded":
+        rows = self.rows
+        if rows.precision == "float32":
+            return self
+        return self.with_rows(
+            replace(rows, arrays=[rows.arrays[0].astype(np.float32)], precision="float32")
+        )
+
     def only(self, members: NDArray[np.bool_]) -> "Folded":
         if members.all():
             return self
