@@ -116,11 +116,11 @@ def fold_losses(method: Any, folded: Folded, metric: Metric) -> Floats:
 
 def member_losses(folded: Folded, metric: Metric) -> Floats:
     """Shaped (member, split)."""
-    n_members, held_out = folded.rows.schema.n_members, [x.held_out for x in folded.splits]
+    held_out = (split.held_out for split in folded.splits)
     losses = [
-        [metric.loss_of(own_outputs(x, rows), rows) for rows in held_out] for x in range(n_members)
+        [metric.loss_of(x, rows) for x in own_outputs(rows).swapaxes(0, 1)] for rows in held_out
     ]
-    return np.array(losses)
+    return np.transpose(losses)
 
 
 def choose(names: list[str], losses: Floats) -> int:

@@ -110,14 +110,14 @@ def member_losses(data: Dataset, metric: Metric) -> Floats:
     return losses
 
 
-def own_outputs(member: int, rows: Block) -> NDArray[Any]:
-    """One member's, as a blend of it alone would give them."""
-    values, problem = rows.arrays[0][:, member], rows.schema.problem
+def own_outputs(rows: Block, members: slice = slice(None)) -> NDArray[Any]:
+    """Shaped (row, member, output): what a blend of each member alone would give."""
+    values, problem = rows.arrays[0][:, members], rows.schema.problem
     if not problem.is_classification:
         return values
-    alone = plain_block(replace(rows.schema, n_members=1), values)
-    return outputs_of(blend_scorer(problem, np.ones(1)), alone)
+    alone = plain_block(replace(rows.schema, n_members=1), values.reshape(-1, problem.n_outputs))
+    return outputs_of(blend_scorer(problem, np.ones(1)), alone).reshape(values.shape)
 
 
 def score_member(member: int, rows: Block, out: NDArray[Any]) -> None:
-    out[:] = own_outputs(member, rows)
+    out[:] = own_outputs(rows, slice(member, member + 1))[:, 0]

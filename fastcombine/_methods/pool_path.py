@@ -27,7 +27,7 @@ MAX_DEVIATIONS, MAX_MIXED_CLASSES = 400, 20  # beyond these, the Hessian would t
 
 # The search starts from a penalty that suits most ensembles, and moves by a ratio at a time. Each
 # move must gain some summed log loss: this much for the first, and by the square from there.
-USUAL_ALPHA, ALPHA_RATIO, MAX_MOVES, MOVE_COST = 16.0, 2.5, 6, 1.0
+USUAL_ALPHA, ALPHA_RATIO, MAX_MOVES, MOVE_COST = 16.0, 2.5, 4, 1.0
 
 # What a last step may still promise, in summed log loss. Chance alone costs 0.5 a parameter.
 SPLIT_TOLERANCE, TOLERANCE_PER_PARAMETER = 0.05, 0.01
