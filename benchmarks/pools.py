@@ -63,3 +63,5 @@ if __name__ == "__main__":
     regressors = [pool for pool in everything if pool["fit"].ndim == 2]
     print_table(classifiers, fc.AutoClassifier(), fc.GreedyClassifier())
     print_table(regressors, fc.AutoRegressor(), fc.RuleRegressor())
+    ratios = loss_ratios(fc.AutoRegressor(), fc.GreedyRegressor(), regressors)["RMSE"]
+    print(f"auto over greedy selection: {geometric_mean(ratios):.4f}, worst {ratios.max():.3f}")

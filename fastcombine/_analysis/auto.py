@@ -76,7 +76,7 @@ class Auto(Method[AutoFit]):
         methods: dict[str, Rule | Greedy] = {}
         if (self.max_members or schema.n_members) >= schema.n_members and not metric.is_in_logs:
             methods |= {"mean": Rule(), "median": Rule("median")}
-        methods[BEST_MEMBER] = Greedy(1, scoring=self.scoring)
+        methods[BEST_MEMBER] = Greedy(1, scoring=self.scoring, max_members=self.max_members)
         # A search on ranks or labels follows their noise, and is slow.
         is_searchable = metric.foreign and schema.n_members <= MAX_SEARCHED_MEMBERS
         if (metric.row_losses and metric.name != "accuracy") or (

@@ -17,9 +17,8 @@ from .._summaries.counted import Counted, count
 from .._summaries.limits import refuse_oversized
 from .._summaries.splits import Splits, make_splits
 from .candidates import BestMember, Candidates, member_losses
-from .comparison import Comparison, standard_error, tabulate
+from .comparison import BEST_MEMBER, Comparison, standard_error, tabulate
 
-RIVAL = ""  # the name of the best member where it serves only to measure the gain
 ROUNDING = 1e-6
 MAX_EXCESS = 0.01  # however noisy the folds, simplicity is not worth more loss than this share
 
@@ -35,8 +34,7 @@ def cross_validate(
     data = data.numbered()
     require_rows(count(data, CheckRows()).n_rows)  # any fault in the rows shows here
     metric, splits = Metric.of(scoring, data), make_splits(data, cv)
-    rival = next((x for x, method in candidates.items() if isinstance(method, BestMember)), RIVAL)
-    remaining = {rival: BestMember(scoring=scoring)} | candidates if rival == RIVAL else candidates
+    remaining = {BEST_MEMBER: BestMember(scoring=scoring)} | candidates  # to measure the gain by
     trainer, folds, members = Trainer(data, splits), [], []
     skipped: dict[str, str] = {}
     for split in range(len(splits.pairs)):
@@ -52,7 +50,7 @@ def cross_validate(
     def losses_of(name: str) -> Floats:
         return np.array([fold.get(name, np.nan) for fold in folds])
 
-    skipped.pop(RIVAL, None)
+    skipped = {name: why for name, why in skipped.items() if name in candidates}
     table = {name: losses_of(name) for name in candidates if name not in skipped}
     titles, by_member = data.schema.member_titles, np.transpose(members)
     return tabulate(
@@ -62,7 +60,7 @@ def cross_validate(
         titles,
         functools.partial(choose, choice),
         skipped,
-        losses_of(rival),
+        losses_of(BEST_MEMBER),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._analysis.auto import Auto, AutoFit
-from .._analysis.candidates import BestMember, Candidates
+from .._analysis.candidates import Candidates
 from .._analysis.comparison import BEST_MEMBER, Comparison, TooFewRowsError
 from .._analysis.cross_validation import cross_validate
 from .._analysis.importance import Importance, importance_of
@@ -15,6 +15,7 @@ from .._files.names import shown
 from .._files.stream import FileStream
 from .._inputs.dataset import Dataset, open_source, open_training
 from .._methods.base import Method
+from .._methods.greedy import Greedy
 from .._methods.model import Model, fit_model
 from .._methods.rules import Rule
 from .._metrics.metric import Metric
@@ -103,7 +104,7 @@ def fit_files(
     else:
         rivals: Candidates = {
             "mean": Rule(),
-            BEST_MEMBER: BestMember(scoring=scoring),
+            BEST_MEMBER: Greedy(1, scoring=scoring),
             name: chosen,
         }
         try:

@@ -84,7 +84,9 @@ class Greedy(Method[GreedyFit]):
             raise ValueError(f"per_output=True needs the squared error, not {metric.title}.")
         data, kind = weighted_in_rows(data), kernel_for(metric)
         if kind is None:
-            return self.fit_rows(all_rows(data, "AutoClassifier or AutoRegressor"), metric)
+            rows = all_rows(data, "AutoClassifier or AutoRegressor")
+            metric.check_fit_for(rows)
+            return self.fit_rows(rows, metric)
         losses = summed_losses(kind, data.reduce)
         is_small = (
             data.source.is_local and data.source.count_rows() * schema.n_members <= KEPT_SUPPORTS

@@ -49,7 +49,9 @@ class Stack(Method[StackFit]):
             refuse_oversized_pool(schema)
         Metric.named(self.scoring, schema)  # a mistyped name need not wait for a pass
         folded = fold(data, self.cv, in_stretches=schema.problem.is_regression)
-        return folded, Metric.of(self.scoring, data)
+        metric = Metric.of(self.scoring, data)
+        metric.check_fit_for(folded.rows)
+        return folded, metric
 
     def members(self, folded: Folded, metric: Metric) -> NDArray[np.bool_]:
         schema = folded.rows.schema

@@ -14,6 +14,7 @@ from .._metrics.decision import Decision
 from .._metrics.metric import Metric, outputs_of
 from .._metrics.tuning import tune
 from .._scoring.blend import blend_scorer
+from .._scoring.members import score_members
 from .._summaries.base import Floats
 from .._summaries.folded import Folded
 from .base import Fit
@@ -47,20 +48,22 @@ class ClassStackFit(Fit):
 
     def scorer(self, schema: Schema) -> Scorer:
         blend = blend_scorer(schema.problem, self.blend_weights[self.members])
-        return partial(score_average, self, LogPool().scorer(self.pool, schema), blend)
+        average = partial(
+            score_average, LogPool().scorer(self.pool, schema), blend, self.blend_share
+        )
+        return partial(score_members, self.members, average)
 
 
 def score_average(
-    fit: ClassStackFit, pool: Scorer, blend: Scorer, block: Block, out: NDArray[Any]
+    pool: Scorer, blend: Scorer, share: float, block: Block, out: NDArray[Any]
 ) -> None:
-    block = block.only(fit.members)
     result = (
         out if out.ndim == 2 else np.empty((block.n_rows, block.schema.n_outputs), block.precision)
     )
     pool(block, result)
     blended = outputs_of(blend, block)
     blended -= result
-    blended *= fit.blend_share
+    blended *= share
     result += blended
     if out.ndim == 1:
         result.argmax(axis=1, out=out)

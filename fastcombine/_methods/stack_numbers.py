@@ -15,6 +15,7 @@ from .._kernels.blends.stack import Corrections
 from .._metrics.metric import Metric
 from .._metrics.row_losses import in_logs
 from .._scoring.alone import gaps_by_output
+from .._scoring.members import score_members
 from .._scoring.stack import CorrectedBlend
 from .._solvers.simplex import solve
 from .._summaries.base import Floats
@@ -63,10 +64,6 @@ class NumberStackFit(Fit):
             schema.problem, scorer_of(slice(None)), lambda at: scorer_of(slice(at, at + 1))
         )
         return partial(score_members, self.members, scorer)
-
-
-def score_members(members: NDArray[np.bool_], scorer: Scorer, block: Block, out: Any) -> None:
-    scorer(block.only(members), out)
 
 
 def column_of(rows: Block, output: int, takes_logs: bool) -> Column:

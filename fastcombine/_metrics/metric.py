@@ -89,7 +89,7 @@ class Metric:
                 return cls(name_for(name, problem), problem, ranks)
         from .scorers import foreign_metric
 
-        foreign = foreign_metric(scoring, problem)
+        foreign = foreign_metric(scoring, problem, [*ALIASES, "f1"])
         return cls(foreign.name, problem, ranks, foreign=foreign)
 
     @property
@@ -132,7 +132,33 @@ class Metric:
 
     def loss_of(self, outputs: Any, rows: Block, decision: Decision | None = None) -> float:
         """Of predictions for some plain rows. NaN where it is undefined."""
-        return self.loss([self._tally_of(outputs, rows, decision)])
+        try:
+            return self.loss([self._tally_of(outputs, rows, decision)])
+        except ValueError:
+            if self.problem.is_regression and outputs.min() <= 0:  # as a deviance refuses
+                return float("inf")
+            raise
+
+    def check_fit_for(self, rows: Block) -> None:
+        """Refuse a metric that a fit would follow to a useless model."""
+        if self.foreign is None:
+            return
+        perfect = np.asarray(rows.target, np.float64)
+        if self.name.endswith("absolute_percentage_error") and not perfect.all():
+            raise ValueError(f"{self.title} divides by the truth, which holds a 0. Use 'mae'.")
+        if self.problem.is_classification:
+            perfect = np.where(perfect == np.arange(self.problem.n_outputs), 1.0, 0.0)
+        shuffled = np.roll(perfect, len(perfect) // 3, axis=0)
+        try:
+            is_backward = self.loss_of(perfect, rows) > self.loss_of(shuffled, rows)
+        except ValueError:  # it need not be defined for perfect predictions
+            return
+        if is_backward:
+            raise ValueError(
+                "The scoring is the wrong way round: perfect predictions do worse than shuffled "
+                "ones. A function must give a loss, and make_scorer of a loss needs "
+                "greater_is_better=False."
+            )
 
     def tallies(self, data: Dataset, predictors: dict[Any, Predictor]) -> Tallies:
         """In one pass, what `loss` needs for each predictor."""

@@ -76,11 +76,16 @@ class Foreign:
         return -score if self.name.startswith("neg_") else 1 - score
 
 
-def foreign_metric(scoring: Any, problem: Problem) -> Foreign:
+def foreign_metric(scoring: Any, problem: Problem, short_names: list[str]) -> Foreign:
     if isinstance(scoring, str):
+        if scoring.startswith("the function "):
+            raise ValueError(f"A file holds only the name of {scoring}: set scoring again.")
         name = next((x for x in (scoring, f"neg_{scoring}") if x in get_scorer_names()), None)
         if name is None:
-            raise ValueError(f"scoring must be {FORMS}; got {scoring!r}.")
+            raise ValueError(
+                f"The scoring {scoring!r} is none of scikit-learn's names, nor a short one: "
+                f"{', '.join(sorted(short_names))}."
+            )
         scoring = get_scorer(name)
     elif not callable(scoring):
         raise ValueError(f"scoring must be {FORMS}; got {scoring!r}.")
@@ -98,7 +103,10 @@ def users_function(function: Any, problem: Problem) -> Foreign:
         and name.endswith("_score")
         and "loss" not in name
     ):
-        raise ValueError(f"A function must give a loss. Pass make_scorer({name}), or its name.")
+        raise ValueError(
+            f"A function must give a loss, and {name} is a score. Pass the metric's name, such as "
+            "'auc' or 'f1', or a scorer from make_scorer with the response_method that it needs."
+        )
     try:
         inspect.signature(function).bind("y", "prediction")
     except TypeError:

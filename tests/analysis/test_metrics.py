@@ -154,6 +154,8 @@ def test_a_comparison_applies_each_models_own_rule():
         (lambda y, labels: metrics.f1_score(y, labels), "what predict_proba returns"),
         (lambda model, X, y: 0, "other arguments"),
         (3, "a metric's name"),
+        ("rocauc", "a short one: ap, auc"),
+        (metrics.make_scorer(metrics.zero_one_loss), "wrong way round"),
         ("rmsle", "does not apply"),
     ],
 )
@@ -165,3 +167,12 @@ def test_a_wrong_scoring_is_explained(scoring, message):
 def test_a_negative_truth_has_no_logarithm():
     with pytest.raises(ValueError, match="truth of 0 or more"):
         fc.AutoRegressor("rmsle").fit(*numbers())
+
+
+def test_counts_under_a_metric_that_needs_positive_numbers():
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(0, 1.2, 600)
+    P, y = rates[:, None] * rng.lognormal(0, 0.4, (600, 4)), rng.poisson(rates) * 1.0
+    assert fc.AutoRegressor("mean_poisson_deviance").fit(P, y).predict(P).min() > 0
+    with pytest.raises(ValueError, match="holds a 0"):
+        fc.AutoRegressor("mape").fit(P, y)

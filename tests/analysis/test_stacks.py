@@ -128,13 +128,14 @@ def test_the_quantile_of_the_interval():
 
 def test_importance_is_the_rise_when_the_pool_is_refitted():
     (P, y), cv = profiles(600), KFold(3)
-    table, alpha = fc.importance(P, y, cv), fc.StackClassifier(cv=cv).fit(P, y).pool_.alpha
+    table = fc.importance(P, y, cv)
 
-    def loss(members):
-        pool = fc.LogPoolClassifier(alpha)
+    def loss(members, moves):
+        pool = fc.LogPoolClassifier(16 * 2.5**moves)
         return -cross_val_score(pool, members, y, cv=cv, scoring="neg_log_loss").mean()
 
-    rises = [loss(np.delete(P, member, axis=1)) - loss(P) for member in range(4)]
+    moves = min(range(-2, 3), key=lambda moves: 600 * loss(P, moves) + moves**2)
+    rises = [loss(np.delete(P, member, axis=1), moves) - loss(P, moves) for member in range(4)]
     assert [table[member] for member in range(4)] == pytest.approx(rises, abs=1e-3)
     assert table.to_frame().loc["0", "importance"] == table["0"]
 
@@ -149,3 +150,16 @@ def test_importance_is_not_a_members_own_quality(n_useless):
     assert table.names[0] == "different"
     assert table["different"] == pytest.approx(1 - 2.25 / 3.25, abs=0.05)
     assert abs(table["good"]) < 0.02
+
+
+@pytest.mark.parametrize("kind", [fc.StackClassifier, fc.StackRegressor])
+def test_a_row_without_the_kept_members_takes_the_others(kind):
+    model = kind(max_members=2, nan_policy="omit")
+    P, y = data_for(model)
+    expected, kept = outputs(model.fit(P, y), P), model.members_
+    expected[7] = P[7, ~kept].mean(axis=0)
+    P[7, kept] = np.nan
+    assert_close(outputs(model, P), expected)
+    P[9] = np.nan
+    with pytest.raises(ValueError, match=r"row 9.*every member"):
+        model.predict(P)

@@ -154,7 +154,7 @@ def test_one_member_and_copies(model):
     P, y = data_for(model, n_members=2)
     assert np.isfinite(outputs(model.fit(P[:, :1], y), P[:, :1])).all()
     is_blend = hasattr(model, "weights_") and not isinstance(
-        model, fc.LogPoolClassifier | fc.VoteClassifier
+        model, fc.LogPoolClassifier | fc.VoteClassifier | fc.StackRegressor
     )
     assert not is_blend or (model.weights_ == 1).all()
     doubled = P[:, [0, 0, 1, 1]]
