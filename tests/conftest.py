@@ -23,7 +23,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=["numba", "cython"])
+@pytest.fixture(params=[pytest.param("numba", marks=pytest.mark.every_kernel), "cython"])
 def backend(request):
     """A missing backend is a failure, not a skip."""
     with fc.config_context(backend=request.param):

@@ -161,7 +161,7 @@ class OutputStudy:
         blend = np.hstack([self.predictions[at][self.chosen(splits)].mean(axis=0) for at in splits])
         shifts = np.append(0, np.quantile(rows.target[:, 0] - blend, SHIFT_LEVELS))
         losses = np.array([self.metric.loss_of((blend + x)[:, None], rows) for x in shifts])
-        losses[0] -= 0.01 * abs(losses[0])  # it must gain more than chance would
+        losses[0] *= 1 - 0.01 * np.sign(losses[0])  # it must gain more than chance would
         return float(shifts[np.nan_to_num(losses, nan=np.inf).argmin()])
 
     def fit(self) -> dict[str, Floats]:
@@ -274,4 +274,5 @@ class NumberStudy:
             ]
             losses.append([self._loss(list(parts), at) for parts in zip(*by_output, strict=True)])
         table = np.array(losses).T
-        return np.asarray(table[:-1] - table[-1])
+        with np.errstate(invalid="ignore"):  # a metric may be infinite on both sides
+            return np.asarray(table[:-1] - table[-1])

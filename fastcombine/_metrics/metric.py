@@ -135,9 +135,11 @@ class Metric:
         try:
             return self.loss([self._tally_of(outputs, rows, decision)])
         except ValueError:
-            if self.problem.is_regression and outputs.min() <= 0:  # as a deviance refuses
-                return float("inf")
-            raise
+            if not self.problem.is_regression:
+                raise
+            # A deviance refuses predictions of 0 or less. Any other fault raises again here.
+            self.loss([self._tally_of(np.maximum(outputs, 1e-30), rows, decision)])
+            return float("inf")
 
     def check_fit_for(self, rows: Block) -> None:
         """Refuse a metric that a fit would follow to a useless model."""

@@ -78,6 +78,7 @@ needs_fusing = pytest.mark.skipif(not cython_backend.fuses(), reason="this proce
 
 
 @needs_fusing
+@pytest.mark.every_kernel
 def test_numba_gives_the_bits_of_the_prebuilt_code(dtype, monkeypatch):
     entered = set()
 
