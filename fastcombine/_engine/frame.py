@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import NDArray
 
 from .._kernels.language import ArrayKind, Kernel
@@ -30,9 +31,7 @@ def address_of(values: NDArray[Any]) -> int:
 class Form(NamedTuple):
     """What a kernel expects at one precision. A number has no dtype."""
 
-    names: list[str]
-    dtypes: list[np.dtype[Any] | None]
-    ndims: list[int]
+    leaves: list[tuple[str, np.dtype[Any] | None, int]]  # each one's name, dtype and axes
     packing: struct.Struct
 
 
@@ -40,17 +39,16 @@ class Form(NamedTuple):
 def form_of(kernel: Kernel, precision: str) -> Form:
     if precision not in signature.precisions_of(kernel):
         raise TypeError(f"{kernel.__name__} is not compiled for {precision}.")
-    leaves, codes = signature.leaves_of(kernel), "q" * signature.HEADER_WORDS
-    dtypes, ndims = [], []
-    for kind in leaves.values():
-        is_array = isinstance(kind, ArrayKind)
-        dtypes.append(signature.dtype_of(kind, precision) if is_array else None)
-        ndims.append(kind.ndim if is_array else 0)
-        if is_array:
+    leaves: list[tuple[str, np.dtype[Any] | None, int]] = []
+    codes = "q" * signature.HEADER_WORDS
+    for name, kind in signature.leaves_of(kernel).items():
+        if isinstance(kind, ArrayKind):
+            leaves.append((name, signature.dtype_of(kind, precision), kind.ndim))
             codes += "q" * (signature.ARRAY_WORDS + kind.ndim)
         else:
+            leaves.append((name, None, 0))
             codes += "d" if kind is float else "q"
-    return Form(list(leaves), dtypes, ndims, struct.Struct(codes))
+    return Form(leaves, struct.Struct(codes))
 
 
 @cache
@@ -96,13 +94,13 @@ class Frame:
         n_workers: int,
         n_open: int,
     ) -> None:
-        names, dtypes, ndims, packing = form_of(kernel, precision)
+        leaves, packing = form_of(kernel, precision)
         self.arguments = arguments
         self.summed_at: list[Place] = []
         self.kept_at: list[Place] = []
         words: list[Any] = [0, n_open]
         scratch_words, scratch_bytes = [], 0
-        for value, name, dtype, ndim in zip(arguments, names, dtypes, ndims, strict=True):
+        for value, (name, dtype, ndim) in zip(arguments, leaves, strict=True):
             if dtype is None:
                 words.append(value)
                 continue
@@ -119,7 +117,7 @@ class Frame:
                 words += (0, 0, 0, *value.extents)
                 continue
             given = value.addresses if role is Borrowed else value
-            is_shaped = isinstance(given, np.ndarray) and given.ndim == ndim
+            is_shaped = isinstance(given, ndarray) and given.ndim == ndim
             if is_shaped and not given.size:  # nothing is read, so its type does not matter
                 words += (0, 0, 0, *given.shape)
             elif is_shaped and given.dtype == dtype and given.flags.c_contiguous:

@@ -1,7 +1,7 @@
 """Runs a kernel over a job's spans, in waves."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Concatenate, ParamSpec
 
 import numpy as np
@@ -34,9 +34,10 @@ def launch(
     /,
     *_: Parameters.args,
     **arguments: Parameters.kwargs,
-) -> Iterator[Results]:
-    """Run a kernel with arguments by name, and yield each wave's `Summed` and `Kept` ones."""
-    return run_waves(kernel, job, in_frame_order(kernel, arguments))
+) -> Iterable[Results]:
+    """Run a kernel with arguments by name, and give each wave's `Summed` and `Kept` ones."""
+    leaves = in_frame_order(kernel, arguments)
+    return [run_span(kernel, job, leaves)] if is_one_span(job) else run_waves(kernel, job, leaves)
 
 
 def run(
@@ -47,20 +48,28 @@ def run(
     **arguments: Parameters.kwargs,
 ) -> Results:
     """Run a kernel with arguments by name, and return its `Summed` ones."""
-    return functools.reduce(add_results, run_waves(kernel, job, in_frame_order(kernel, arguments)))
+    leaves = in_frame_order(kernel, arguments)
+    if is_one_span(job):
+        return run_span(kernel, job, leaves)
+    return functools.reduce(add_results, run_waves(kernel, job, leaves))
 
 
 def add_results(first: Results, second: Results) -> Results:
     return {name: sums + second[name] for name, sums in first.items()}
 
 
+def is_one_span(job: Job) -> bool:
+    return job.n_rows <= job.granule or job.n_rows * job.row_cost <= MIN_SPAN_COST
+
+
+def run_span(kernel: Kernel, job: Job, leaves: list[Any]) -> Results:
+    """A small call is mostly Python, so this goes the shortest way."""
+    frame = Frame(kernel, job.precision, leaves, [0, job.n_rows], 1, 1 if job.n_rows else 0)
+    enter(kernel, job.precision, frame, 1)
+    return frame.results()
+
+
 def run_waves(kernel: Kernel, job: Job, leaves: list[Any]) -> Iterator[Results]:
-    if job.n_rows <= job.granule or job.n_rows * job.row_cost <= MIN_SPAN_COST:
-        # One span. A small call is mostly Python, so this goes the shortest way.
-        frame = Frame(kernel, job.precision, leaves, [0, job.n_rows], 1, min(job.n_rows, 1))
-        enter(kernel, job.precision, frame, 1)
-        yield frame.results()
-        return
     n_summed, n_kept = (sum(x.size for x in leaves if type(x) is role) for role in (Summed, Kept))
     for bounds in waves_of(job, n_summed, n_kept):
         yield run_wave(kernel, job.precision, leaves, bounds, n_summed)

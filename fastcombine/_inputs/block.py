@@ -163,7 +163,7 @@ class Block:
         This is the only place where an address is taken from the caller's memory. Everything that
         a kernel will assume of an array is read from it, or checked against it, here.
         """
-        real_size = 32 // self.lanes
+        real_size = READABLE[self.precision][0].itemsize
         runs, first = [], 0
         for array in self.arrays:
             dtype = array.dtype

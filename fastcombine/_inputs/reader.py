@@ -18,7 +18,7 @@ from .schema import SPARE_CELLS, Schema
 from .source import Batch
 from .table import Table
 
-MAX_BLOCK_ROWS = 2**22
+MIN_BLOCK_ROWS, MAX_BLOCK_ROWS = 64, 2**22
 MAX_TRAINING_ROWS = 2**20  # the truth and the weights are converted a block at a time
 VIEWED_CELLS = 2**27  # a second kernel finds a memory-mapped block still in the page cache
 CONVERTED_CELLS = 2**21
@@ -36,7 +36,7 @@ def precision_of(table: Table) -> str:
 
 def count_block_rows(n_cells: int, in_place: bool) -> int:
     if not in_place:
-        return max(CONVERTED_CELLS // n_cells, 64)
+        return max(CONVERTED_CELLS // n_cells, MIN_BLOCK_ROWS)
     return max(VIEWED_CELLS // n_cells, min(LONG_BLOCK_ROWS, LONG_BLOCK_CELLS // n_cells), 4096)
 
 
@@ -57,10 +57,9 @@ class Reader:
             type(source) is np.ndarray and is_readable(source.dtype, precision)
             for source in table.sources
         )
-        step = min(
-            count_block_rows(len(cells), in_place),
-            MAX_BLOCK_ROWS if batch.y is None else MAX_TRAINING_ROWS,
-        )
+        step = MAX_BLOCK_ROWS if batch.y is None else MAX_TRAINING_ROWS
+        if table.n_rows > MIN_BLOCK_ROWS:
+            step = min(step, count_block_rows(len(cells), in_place))
         for start in range(0, max(table.n_rows, 1), step):
             rows = slice(start, min(start + step, table.n_rows))
             n_rows, offset = rows.stop - start, batch.offset + start

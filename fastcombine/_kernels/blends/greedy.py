@@ -51,16 +51,21 @@ def candidate_losses(
                 goals[group] = log_one_plus(goal) if kind == SQUARED_LOG_ERROR else goal
             for member in range(rows.n_members):
                 cell, sums = member * rows.n_outputs + output, splat(0)
-                for group in range(n_groups):
-                    blend = fma(rows.tile[group, cell], new_weight, current[group])
-                    sums = fma(loss_of(blend, goals[group], kind), row_weights[group], sums)
+                if kind == LOG_LOSS:  # a loop of its own, so that it has no branch
+                    for group in range(n_groups):
+                        blend = fma(rows.tile[group, cell], new_weight, current[group])
+                        support = maximum(blend, splat(LOWEST_PROBABILITY))
+                        sums = fma(logarithm(support), row_weights[group], sums)
+                    sums = 0.0 - sums
+                else:
+                    for group in range(n_groups):
+                        blend = fma(rows.tile[group, cell], new_weight, current[group])
+                        sums = fma(error_of(blend, goals[group], kind), row_weights[group], sums)
                 losses[member] += total(sums)
     return stop
 
 
-def loss_of(blend: Vec, goal: Vec, kind: int) -> Vec:
-    if kind == LOG_LOSS:
-        return 0.0 - logarithm(maximum(blend, splat(LOWEST_PROBABILITY)))
+def error_of(blend: Vec, goal: Vec, kind: int) -> Vec:
     if kind == ABSOLUTE_ERROR:
         return absolute(blend - goal)
     error = log_one_plus(blend) - goal
