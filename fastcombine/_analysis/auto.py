@@ -48,18 +48,13 @@ class Auto(Method[AutoFit]):
         stack = Stack(self.scoring, self.cv, self.max_members)
         folded, metric = stack.prepare(data)
         members = stack.members(folded, metric)
-        study, challengers = (
-            study_of(folded.only(members), metric),
-            self.challengers(data.schema, metric),
-        )
-        known = {}
-        if isinstance(study, ClassStudy) and metric.name == "neg_log_loss":
-            pairs = zip(study.blends, folded.splits, strict=True)
-            known["greedy"] = np.array([metric.loss_of(x, split.held_out) for x, split in pairs])
-        losses = {
-            x: known[x] if x in known else fold_losses(method, folded, metric)
-            for x, method in challengers.items()
-        }
+        study = study_of(folded.only(members), metric)
+        challengers, losses = self.challengers(data.schema, metric), {}
+        for name, method in challengers.items():
+            if name == "greedy" and isinstance(study, ClassStudy) and metric.name == "neg_log_loss":
+                losses[name] = study.losses_of(study.blends)  # which the stack has fitted already
+            else:
+                losses[name] = fold_losses(method, folded, metric)
         comparison = tabulate(
             metric.title,
             losses | {"stack": study.fold_losses()},
@@ -67,9 +62,14 @@ class Auto(Method[AutoFit]):
             data.schema.member_titles,
             choose,
         )
-        if comparison.choice != "stack":
-            return AutoFit(fit_model(challengers[comparison.choice], data), comparison)
-        return AutoFit(Model(stack, data.schema, study.fit(members), policy_of(data)), comparison)
+        winner = challengers.get(comparison.choice)
+        if winner is None:
+            best = Model(stack, data.schema, study.fit(members), policy_of(data))
+        elif isinstance(winner, Greedy) and not folded.is_whole:  # its few steps need no more rows
+            best = Model(winner, data.schema, winner.fit_rows(folded.rows, metric), policy_of(data))
+        else:
+            best = fit_model(winner, data)
+        return AutoFit(best, comparison)
 
     def challengers(self, schema: Schema, metric: Metric) -> dict[str, Rule | Greedy]:
         """What the stack cannot imitate, or may miss on few rows. The simplest comes first."""

@@ -100,7 +100,9 @@ def fit_files(
         auto = fit_model(chosen, sample).fit
         assert isinstance(auto, AutoFit)
         name, comparison = auto.comparison.choice, auto.comparison
-        model = auto.best if stream.is_whole else fit_all(auto.best.method, data, files)
+        model = auto.best
+        if not stream.is_whole and not isinstance(model.method, Greedy):
+            model = fit_all(model.method, data, files)
     else:
         rivals: Candidates = {
             "mean": Rule(),

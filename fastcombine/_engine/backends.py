@@ -129,10 +129,8 @@ class Handover:
         return status
 
     def consider_numba(self) -> None:
-        with (
-            contextlib.suppress(Exception),
-            COMPILER.held_for("numba"),
-        ):  # or the prebuilt serves on
+        """If anything goes wrong, the prebuilt code serves on."""
+        with contextlib.suppress(Exception), COMPILER.held_for("numba"):
             numba = load("numba")
             if self.seconds < COMPILE_SECONDS and not numba.is_cached(*self.key):
                 self.patience = COMPILE_SECONDS

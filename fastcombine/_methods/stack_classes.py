@@ -130,6 +130,10 @@ class ClassStudy:
         decision = self._decision(self._held_out(trial, share), self.every_split)
         return ClassStackFit(members, pool, weights, share, decision)
 
+    def losses_of(self, held_out: list[NDArray[Any]], decision: Decision | None = None) -> Floats:
+        pairs = zip(held_out, self.folded.splits, strict=True)
+        return np.array([self.metric.loss_of(x, split.held_out, decision) for x, split in pairs])
+
     def fold_losses(self) -> Floats:
         """Each split is judged under what the other splits would choose."""
         losses = []
@@ -145,12 +149,7 @@ class ClassStudy:
         trial, n_members = self.path.best(self.trials), self.path.terms.n_members
         decision = self._decision(trial.held_out, self.every_split)
 
-        def losses(held_out: list[NDArray[Any]]) -> Floats:
-            pairs = zip(held_out, self.folded.splits, strict=True)
-            return np.array(
-                [self.metric.loss_of(x, split.held_out, decision) for x, split in pairs]
-            )
-
         max_steps = 30 if n_members <= FEW_MEMBERS else 1
         without = (self.path.held_out_without(x, trial, max_steps) for x in range(n_members))
-        return np.asarray(np.array(list(map(losses, without))) - losses(trial.held_out))
+        losses = np.array([self.losses_of(held_out, decision) for held_out in without])
+        return np.asarray(losses - self.losses_of(trial.held_out, decision))

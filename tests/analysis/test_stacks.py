@@ -163,3 +163,19 @@ def test_a_row_without_the_kept_members_takes_the_others(kind):
     P[9] = np.nan
     with pytest.raises(ValueError, match=r"row 9.*every member"):
         model.predict(P)
+
+
+def test_one_wild_member_does_not_spoil_the_stack():
+    P, y = numbers(4000)
+    expected = np.std(fc.AutoRegressor().fit(P[:2000], y[:2000]).predict(P[2000:]) - y[2000:])
+    P = np.c_[P, np.where(np.arange(4000) % 97, P[:, 0], 2e30)]
+    predictions = fc.AutoRegressor().fit(P[:2000], y[:2000]).predict(P[2000:])
+    assert np.std(predictions - y[2000:]) < 1.02 * expected
+
+
+def test_a_challenger_is_fitted_on_the_sample(monkeypatch):
+    monkeypatch.setattr(folded, "MAX_ROWS", 100)
+    monkeypatch.setattr(folded, "WIDE_ROWS", 100)
+    P, y = profiles(1000)
+    P[:, 2] = np.eye(3)[y]
+    assert fc.AutoClassifier().fit(P, y).best_.weights_.tolist() == [0, 0, 1, 0]
