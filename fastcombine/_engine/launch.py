@@ -92,7 +92,8 @@ def run_wave(
         count = min(n_open, n_spans - first)
         frame.open(first, first + count)
         enter(kernel, precision, frame, n_workers)
-        run(add_spans, Job("float64", n_summed, 4 * count), parts=frame.sums[:count], sums=sums)
+        job, has_more = Job("float64", n_summed, 4 * count), first + count < n_spans
+        run(add_spans, job, parts=frame.sums[:count], sums=sums, clears=has_more)
     return frame.results(sums)
 
 

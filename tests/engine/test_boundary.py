@@ -18,9 +18,11 @@ JOB = Job("float64", 3, row_cost=1)
 
 
 def test_arguments_go_by_name():
-    sums = run(add_spans, JOB, sums=Summed(3), parts=np.arange(6.0).reshape(2, 3))["sums"]
+    sums = run(add_spans, JOB, clears=False, sums=Summed(3), parts=np.arange(6.0).reshape(2, 3))[
+        "sums"
+    ]
     assert sums.tolist() == [3, 5, 7]
-    with pytest.raises(TypeError, match=r"takes \['parts', 'sums'\], not \[\]"):
+    with pytest.raises(TypeError, match=r"takes \['parts', 'sums', 'clears'\], not \[\]"):
         run(add_spans, JOB, np.ones((2, 3)), Summed(3))
     with pytest.raises(TypeError, match=r"not \['parts', 'total'\]"):
         run(add_spans, JOB, parts=np.ones((2, 3)), total=Summed(3))
@@ -31,12 +33,12 @@ def test_arguments_go_by_name():
 )
 def test_a_wrong_array_is_named(parts):
     with pytest.raises(TypeError, match="needs parts to be a C-ordered array of float64 with 2"):
-        run(add_spans, JOB, parts=parts, sums=Summed(3))
+        run(add_spans, JOB, parts=parts, sums=Summed(3), clears=False)
 
 
 def test_plain_python_checks_every_index():
     with fc.config_context(backend="python"), pytest.raises(IndexError, match=r"shape \(2,\)"):
-        run(add_spans, JOB, parts=np.ones((2, 3)), sums=Summed(2))
+        run(add_spans, JOB, parts=np.ones((2, 3)), sums=Summed(2), clears=False)
 
 
 def translated(line, header="a: int, b: int, x: Doubles"):
