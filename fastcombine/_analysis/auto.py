@@ -20,9 +20,8 @@ from .._metrics.metric import Metric, outputs_of
 from .._summaries.base import Floats
 from .._summaries.folded import Folded
 from .candidates import own_outputs
-from .comparison import BEST_MEMBER, Comparison, standard_error, tabulate
+from .comparison import BEST_MEMBER, ROUNDING, Comparison, standard_error, tabulate
 
-ROUNDING = 1e-6
 EVIDENCE = 3  # the standard errors by which a challenger must beat the stack
 MAX_SEARCHED_MEMBERS = 32  # for greedy selection through a function that is not ours
 
@@ -58,7 +57,7 @@ class Auto(Method[AutoFit]):
         comparison = tabulate(
             metric.title,
             losses | {"stack": study.fold_losses()},
-            member_losses(folded, metric),
+            member_fold_losses(folded, metric),
             data.schema.member_titles,
             choose,
         )
@@ -114,7 +113,7 @@ def fold_losses(method: Any, folded: Folded, metric: Metric) -> Floats:
     return losses
 
 
-def member_losses(folded: Folded, metric: Metric) -> Floats:
+def member_fold_losses(folded: Folded, metric: Metric) -> Floats:
     """Shaped (member, split)."""
     held_out = (split.held_out for split in folded.splits)
     losses = [

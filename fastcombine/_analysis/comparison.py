@@ -9,6 +9,7 @@ import numpy as np
 from .._summaries.base import Floats
 
 BEST_MEMBER = "best_member"
+ROUNDING = 1e-6  # losses that differ by less than this share are tied
 
 
 class TooFewRowsError(ValueError):

@@ -17,9 +17,8 @@ from .._summaries.counted import Counted, count
 from .._summaries.limits import refuse_oversized
 from .._summaries.splits import Splits, make_splits
 from .candidates import BestMember, Candidates, member_losses
-from .comparison import BEST_MEMBER, Comparison, standard_error, tabulate
+from .comparison import BEST_MEMBER, ROUNDING, Comparison, standard_error, tabulate
 
-ROUNDING = 1e-6
 MAX_EXCESS = 0.01  # however noisy the folds, simplicity is not worth more loss than this share
 
 
