@@ -20,6 +20,7 @@ from ._estimators.greedy import GreedyRegressor as GreedyRegressor
 from ._estimators.log_pool import LogPoolClassifier as LogPoolClassifier
 from ._estimators.min_variance import MinVarianceClassifier as MinVarianceClassifier
 from ._estimators.min_variance import MinVarianceRegressor as MinVarianceRegressor
+from ._estimators.online import OnlineRegressor as OnlineRegressor
 from ._estimators.ridge import RidgeStackClassifier as RidgeStackClassifier
 from ._estimators.ridge import RidgeStackRegressor as RidgeStackRegressor
 from ._estimators.rules import RuleClassifier as RuleClassifier
@@ -41,6 +42,7 @@ from ._methods.combine import combine as combine
 from ._methods.covariance import ErrorCovariance as ErrorCovariance
 from ._methods.covariance import error_covariance as error_covariance
 from ._methods.min_variance import NuPath as NuPath
+from ._metrics.interval_score import weighted_interval_score as weighted_interval_score
 from ._solvers.hierarchy import Hierarchy as Hierarchy
 from ._solvers.simplex import SimplexResult as SimplexResult
 from ._solvers.simplex import min_variance_weights as min_variance_weights

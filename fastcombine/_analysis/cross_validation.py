@@ -116,7 +116,7 @@ class Trainer:
     def _predictor(self, method: Method[Any], train: Dataset, split: int) -> Predictor:
         method.check_problem(train.schema)
         schema, summariser = train.schema, method.summariser(train.schema)
-        if summariser is None:
+        if summariser is None or method.memory:  # folds that forget do not add up
             model = fit_model(method, train)
             return Predictor(model.scorer, model.decision)
         size, n_splits = summariser.size(schema), len(self.splits.pairs)

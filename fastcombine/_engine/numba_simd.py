@@ -108,10 +108,12 @@ class Emitter:
         return self.builder.select(self.builder.fcmp_ordered(">", a, b), a, b)
 
     def absolute(self, a: Any) -> Any:
-        return self._call(f"llvm.fabs.v{self.lanes}f{self.vec.item.bitwidth}", a.type, a)
+        return self._call(f"llvm.fabs.v{a.type.count}f{self.kinds[0].item.bitwidth}", a.type, a)
 
     def root(self, a: Any) -> Any:
-        return self._call(f"llvm.sqrt.v{self.lanes}f{self.vec.item.bitwidth}", a.type, a)
+        return self._call(f"llvm.sqrt.v{a.type.count}f{self.kinds[0].item.bitwidth}", a.type, a)
+
+    absolute_wide, root_wide = absolute, root
 
     def highest_bits(self, a: Any, b: Any) -> Any:
         words = ir.VectorType(INT32, 8)

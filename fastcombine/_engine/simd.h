@@ -201,6 +201,7 @@ INLINE vec where(vec mask, vec a, vec b) { return AVX(blendv)(b, a, mask); }
 INLINE vec minimum(vec a, vec b) { return AVX(min)(a, b); }
 INLINE vec maximum(vec a, vec b) { return AVX(max)(a, b); }
 INLINE vec root(vec a) { return AVX(sqrt)(a); }
+INLINE wide root_wide(wide a) { return _mm256_sqrt_pd(a); }
 INLINE vec highest_bits(vec a, vec b) { return (vec)_mm256_max_epu32((__m256i)a, (__m256i)b); }
 #else
 INLINE vec where(vec mask, vec a, vec b) {
@@ -210,10 +211,12 @@ INLINE vec minimum(vec a, vec b) { return where(mask_Lt(a, b), a, b); }
 INLINE vec maximum(vec a, vec b) { return where(mask_Gt(a, b), a, b); }
 #define ROOT(lane) (real) sqrt(a[lane])
 INLINE vec root(vec a) { return (vec)EACH_LANE(ROOT); }
+INLINE wide root_wide(wide a) { return (wide){sqrt(a[0]), sqrt(a[1]), sqrt(a[2]), sqrt(a[3])}; }
 INLINE vec highest_bits(vec a, vec b) { return where((vec)((words)a > (words)b), a, b); }
 #endif
 
 INLINE vec absolute(vec a) { return (vec)((vec_bits)a & ~(vec_bits)splat(-0.0)); }
+INLINE wide absolute_wide(wide a) { return (wide)((wide_bits)a & ~(wide_bits)splat_wide(-0.0)); }
 
 /* A small integer in the low bits of this number is added to it exactly. */
 #define CARRIER ((real)((uint64_t)1 << MANTISSA_BITS))

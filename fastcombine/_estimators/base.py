@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
+from .._inputs.context import NO_CONTEXT, Context
 from .._inputs.dataset import Dataset, open_source, open_training
 from .._inputs.infer import CLASSIFIER
 from .._inputs.matching import in_output_order
@@ -63,7 +64,13 @@ class Combiner(BaseEstimator):
             return self._adopt(fit_model(method_of(self), self._open(P, y, sample_weight)))
 
     def _open(
-        self, P: Any, y: Any, weight: Any, classes: Any = None, schema: Schema | None = None
+        self,
+        P: Any,
+        y: Any,
+        weight: Any,
+        classes: Any = None,
+        schema: Schema | None = None,
+        context: Context = NO_CONTEXT,
     ) -> Dataset:
         own, inputs = vars(self).get("classes"), vars(self).get("inputs", "probabilities")
         if schema is not None and inputs != schema.problem.inputs:
@@ -73,7 +80,9 @@ class Combiner(BaseEstimator):
             raise ValueError(
                 f"classes must stay as they were at the first batch: {known.tolist()}."
             )
-        source, classes = open_source(P, y, weight), classes if own is None else own
+        source, classes = open_source(P, y, weight, context), classes if own is None else own
+        if "by" in source.first.context and not self._method_type.takes_groups:
+            raise ValueError("by= is for the minimum-variance estimators and OnlineRegressor.")
         return open_training(source, self.nan_policy, self._task, classes, inputs, schema)
 
     def _adopt(self, model: Model) -> Self:
@@ -96,12 +105,15 @@ class Combiner(BaseEstimator):
         with track(progress, "predict"):
             return model_of(self).predict(P)
 
-    def _aligned(self, P: Any, y: Any, sample_weight: Any) -> Any:
-        """The truth, checked against P's index and with its columns in the model's order."""
-        truth = make_batch(P, y, sample_weight).y
-        if truth is None or not truth.has_output_axis:
-            return y
-        return in_output_order(model_of(self).schema, truth, truth.matrix(slice(None)))
+    def _score(self, P: Any, predictions: Any, y: Any, sample_weight: Any) -> float:
+        """The truth is checked against P's index, and its columns put in the model's order."""
+        schema, truth = model_of(self).schema, make_batch(P, y, sample_weight).y
+        if truth is not None and truth.has_output_axis:
+            y = in_output_order(schema, truth, truth.matrix(slice(None)))
+        from sklearn.metrics import accuracy_score, r2_score
+
+        metric = r2_score if schema.problem.is_regression else accuracy_score
+        return float(metric(y, predictions, sample_weight=sample_weight))
 
     def __getattr__(self, name: str) -> Any:
         if (model := vars(self).get("_model")) is not None:
@@ -175,7 +187,7 @@ class Regressor(RegressorMixin, Combiner):
 
     def score(self, P: Any, y: Any, sample_weight: Any = None) -> float:
         """Return R², averaged over the outputs."""
-        return float(super().score(P, self._aligned(P, y, sample_weight), sample_weight))
+        return self._score(P, self.predict(P), y, sample_weight)
 
 
 class Classifier(ClassifierMixin, Combiner):
@@ -191,7 +203,7 @@ class Classifier(ClassifierMixin, Combiner):
 
     def score(self, P: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows whose class, or whose every label, is right."""
-        return float(super().score(P, self._aligned(P, y, sample_weight), sample_weight))
+        return self._score(P, self.predict(P), y, sample_weight)
 
 
 class OnePass(Combiner):
@@ -210,20 +222,23 @@ class OnePass(Combiner):
 
         If the first batch may lack a class, give `classes` here or to the constructor.
         """
-        method = method_of(self)
         with track(progress, "partial_fit"):
-            if not self.__sklearn_is_fitted__():
-                first = fit_model(method, self._open(P, y, sample_weight, classes))
-                refuse_flat_maps(first.schema)
-                return self._adopt(first)
-            model = self._model
-            known = model.schema.problem.outputs
-            if classes is not None and set(map(str, np.asarray(classes).tolist())) != set(
-                map(str, known)
-            ):
-                raise ValueError(f"classes must stay as they were at the first batch: {known}.")
-            data = self._open(P, y, sample_weight, schema=model.schema)
-            return self._adopt(extend_model(method, model, data))
+            return self._extend(P, y, sample_weight, classes)
+
+    def _extend(
+        self, P: Any, y: Any, weight: Any, classes: Any, context: Context = NO_CONTEXT
+    ) -> Self:
+        method = method_of(self)
+        if not self.__sklearn_is_fitted__():
+            first = fit_model(method, self._open(P, y, weight, classes, context=context))
+            refuse_flat_maps(first.schema)
+            return self._adopt(first)
+        model, known = self._model, self._model.schema.problem.outputs
+        given = known if classes is None else np.asarray(classes).tolist()
+        if set(map(str, given)) != set(map(str, known)):
+            raise ValueError(f"classes must stay as they were at the first batch: {known}.")
+        data = self._open(P, y, weight, schema=model.schema, context=context)
+        return self._adopt(extend_model(method, model, data))
 
     def merge(self, other: "OnePass") -> Self:
         """Add the rows that another estimator of this kind has seen, and return this one."""

@@ -16,6 +16,7 @@ from .._kernels.rows import tile
 from .._kernels.rows.copies import weigh_complete
 from .._kernels.rows.tile import Rows
 from .._kernels.rows.truth import Truth
+from .context import Context
 from .problem import CLASSIFICATION, MULTILABEL, REGRESSION
 from .schema import SPARE_CELLS, Schema
 
@@ -58,6 +59,7 @@ class Block:
     weight: NDArray[np.float64]  # empty if every row counts once
     offset: int = 0  # the number of rows before this block in the input
     omit: bool = False  # whether members may be missing
+    context: Context | None = None
     # Folds and samples go by position among the rows that exist, those of earlier batches included.
     position: int = 0
     existing: NDArray[np.intp] | None = None  # which rows those are, unless all of them
@@ -219,8 +221,15 @@ class Block:
         """Some of the rows. Their positions in the input are forgotten."""
         arrays = [array[rows] for array in self.arrays]
         target, weight = (x[rows] if x.size else x for x in (self.target, self.weight))
+        context = self.context and {name: x[rows] for name, x in self.context.items()}
         return replace(
-            self, arrays=arrays, n_rows=len(rows), target=target, weight=weight, existing=None
+            self,
+            arrays=arrays,
+            n_rows=len(rows),
+            target=target,
+            weight=weight,
+            context=context,
+            existing=None,
         )
 
     def output(self, output: int, schema: Schema) -> "Block":

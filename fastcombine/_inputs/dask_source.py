@@ -24,12 +24,13 @@ class DaskSource(Source):
         super().__init__(batch)
         self.sizes: tuple[int, ...] = sizes or next(filter(is_dask, batch.table.sources)).chunks[0]
         self.offsets = [0, *itertools.accumulate(self.sizes)][:-1]
-        tables = batch.table, batch.y, batch.weight
+        tables = batch.table, batch.y, batch.weight, *batch.context.values()
         self.arrays = [chunked(x, self.sizes) for table in tables if table for x in table.sources]
         self.templates = [table and without_rows(table) for table in tables]
 
     def tasks(self, function: Callable[[Batch], Any]) -> list[Any]:
-        call = dask.delayed(OnChunk(function, self.templates), traverse=False)
+        on_chunk = OnChunk(function, self.templates, list(self.first.context))
+        call = dask.delayed(on_chunk, traverse=False)
         parts = [array.to_delayed().ravel() for array in self.arrays]
         return [call(*chunk) for chunk in zip(self.offsets, self.sizes, *parts, strict=True)]
 
@@ -44,7 +45,8 @@ class DaskSource(Source):
         return result
 
     def map_rows(self, function: Callable[[Batch], NDArray[Any]]) -> Any:
-        empty = function(Batch(without_rows(self.first.table), None, None, 0))
+        context = {name: without_rows(table) for name, table in self.first.context.items()}
+        empty = function(Batch(without_rows(self.first.table), None, None, 0, context))
         parts = [
             dask.array.from_delayed(task, (size, *empty.shape[1:]), meta=empty)
             for task, size in zip(self.tasks(function), self.sizes, strict=True)
@@ -60,8 +62,13 @@ class DaskSource(Source):
 class OnChunk:
     """Rebuilds a batch on a worker. As a plain object, Dask passes it along unexamined."""
 
-    def __init__(self, function: Callable[[Batch], Any], templates: list[Table | None]) -> None:
-        self.function, self.templates = function, templates
+    def __init__(
+        self,
+        function: Callable[[Batch], Any],
+        templates: list[Table | None],
+        context_names: list[str],
+    ) -> None:
+        self.function, self.templates, self.context_names = function, templates, context_names
 
     def __call__(self, offset: int, n_rows: int, *chunks: Any) -> Any:
         remaining = iter(chunks)
@@ -75,9 +82,10 @@ class OnChunk:
                     )
             return template.with_sources(sources)
 
-        table, y, weight = (template and filled(template) for template in self.templates)
+        table, y, weight, *others = (template and filled(template) for template in self.templates)
         assert table is not None
-        return self.function(Batch(table, y, weight, offset))
+        context = dict(zip(self.context_names, others, strict=True))
+        return self.function(Batch(table, y, weight, offset, context))
 
 
 def without_rows(table: Table) -> Table:

@@ -14,6 +14,7 @@ from .._engine.launch import StoppedError
 from . import progress
 from .arrays import is_dask
 from .block import Block
+from .context import NO_CONTEXT, Context
 from .diagnose import explain
 from .infer import infer_schema
 from .reader import Reader, keep_only, precision_of
@@ -29,12 +30,16 @@ Scorer = Callable[[Block, NDArray[Any]], None]
 Selector = Callable[[Block], NDArray[np.bool_]]
 
 
-def open_source(P: Any, y: Any = None, sample_weight: Any = None) -> Source:
+def open_source(
+    P: Any, y: Any = None, sample_weight: Any = None, context: Context = NO_CONTEXT
+) -> Source:
     if isinstance(P, Stream):
         if y is not None or sample_weight is not None:
             raise ValueError("Files bring their own truth: pass neither y nor sample_weight.")
+        for name in context:
+            raise ValueError(f"Files bring their own columns: give {name}= to PredictionFiles.")
         return StreamSource(P)
-    batch = make_batch(P, y, sample_weight)
+    batch = make_batch(P, y, sample_weight, context)
     if any(map(is_dask, batch.table.sources)):
         from .dask_source import DaskSource
 
@@ -49,12 +54,19 @@ def open_training(
     classes: Any = None,
     inputs: str = "probabilities",
     schema: Schema | None = None,
+    levels: Any = None,
 ) -> "Dataset":
     """Rows to learn from. Unless an earlier batch has fixed the schema, it is inferred."""
     omit = omits(nan_policy)
     if source.first.y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
-    return Dataset(source, Reader(schema or infer_schema(source, task, classes, inputs), omit))
+    has_groups = "by" in source.first.context
+    if schema is None:
+        schema = infer_schema(source, task, classes, inputs, levels)
+        schema = replace(schema, has_groups=True) if has_groups else schema
+    elif schema.has_groups != has_groups:
+        raise ValueError("by= must be given with every batch of rows, or with none.")
+    return Dataset(source, Reader(schema, omit))
 
 
 def omits(nan_policy: str) -> bool:
@@ -170,7 +182,7 @@ def reduce_batch(
 
 
 def fill(reader: Reader, scorer: Scorer, batch: Batch, result: NDArray[Any]) -> None:
-    for block in reader.blocks(Batch(batch.table, None, None, batch.offset)):
+    for block in reader.blocks(Batch(batch.table, None, None, batch.offset, batch.context)):
         try:
             scorer(block, result[block.offset - batch.offset :][: block.n_rows])
         except StoppedError as stopped:

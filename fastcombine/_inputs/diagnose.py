@@ -40,7 +40,7 @@ def faults_in(
     if is_missing.any() and not block.omit:
         at = is_missing.argmax()
         yield int(members[at]), f"the value is {name_of(values[at])}. {reader.missing_advice}"
-    is_alone = not problem.is_classification and not block.target.size
+    is_alone = problem.are_outputs_apart and not block.target.size
     is_absent = is_missing if is_alone else np.isin(members, members[is_missing])
     values[is_absent] = 0
 

@@ -11,8 +11,18 @@ from .block import NOTHING, READABLE
 from .faults import require_rows
 from .labels import ContinuousLabelsError, sort_labels
 from .matching import named_cells, split_names
-from .parameters import check_choice
-from .problem import CLASSIFICATION, INPUTS, MULTILABEL, TASKS, Clues, Kind, Problem, infer_task
+from .parameters import as_quantile_levels, check_choice
+from .problem import (
+    CLASSIFICATION,
+    INPUTS,
+    MULTILABEL,
+    REGRESSION,
+    TASKS,
+    Clues,
+    Kind,
+    Problem,
+    infer_task,
+)
 from .reader import as_floats
 from .schema import SPARE_CELLS, Schema
 from .source import Batch, Source
@@ -25,9 +35,15 @@ ASK_FOR_CLASSES = "Give classes= or name the class columns"
 
 
 def infer_schema(
-    source: Source, task: str | None = None, classes: Any = None, inputs: str = "probabilities"
+    source: Source,
+    task: str | None = None,
+    classes: Any = None,
+    inputs: str = "probabilities",
+    levels: Any = None,
 ) -> Schema:
     check_choice("inputs", inputs, *INPUTS)
+    if levels is not None:
+        return quantile_schema(source, as_quantile_levels(levels))
     y, inputs = source.first.y, source.inputs_or(inputs)
     if task is None and (classes is not None or inputs != "probabilities"):
         task = CLASSIFIER
@@ -85,6 +101,19 @@ def head_of(batch: Batch) -> NDArray[np.float64]:
     return as_floats(batch.table.matrix(rows)[kept], READABLE["float64"][:1], "P", NOTHING)
 
 
+def quantile_schema(source: Source, levels: tuple[float, ...]) -> Schema:
+    table = source.first.table
+    if set(table.widths) != {len(levels)}:
+        raise ValueError(
+            f"P has {table.describe()}, but quantiles at {len(levels)} levels are shaped "
+            f"(rows, members, {len(levels)})."
+        )
+    if source.levels not in (None, levels):
+        raise ValueError(f"The files have the levels {source.levels}, and not {levels}.")
+    problem = Problem(REGRESSION, len(levels), levels=levels)
+    return Schema(problem, "profiles", len(table.widths), table.names)
+
+
 def output_schema(batch: Batch, task: str, names: Any, inputs: str) -> Schema:
     """For outputs that are each on their own. The truth's names, if it has any, set their order."""
     table, y = batch.table, batch.y
@@ -94,7 +123,7 @@ def output_schema(batch: Batch, task: str, names: Any, inputs: str) -> Schema:
         raise ValueError(
             f"P has {table.describe()} and y has shape {shape}. Expected are P shaped (rows, "
             "members) with y shaped (rows,), or P shaped (rows, members, outputs) with y shaped "
-            "(rows, outputs)."
+            "(rows, outputs). Quantiles need OnlineRegressor(levels=), or combine(levels=)."
         )
     if not table.has_output_axis:
         return single_output_schema(task, inputs, n_members, table.names)

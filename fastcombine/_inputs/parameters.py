@@ -31,7 +31,7 @@ def check_count(name: str, value: Any) -> None:
         raise ValueError(f"{name} must be a positive integer; got {value!r}.")
 
 
-def as_levels(n_clusters: Any) -> tuple[int, ...]:
+def as_cluster_counts(n_clusters: Any) -> tuple[int, ...]:
     """A number of clusters, or a falling sequence with one for each level."""
     levels = tuple(n_clusters) if np.ndim(n_clusters) == 1 else (n_clusters,)
     for count in levels:
@@ -39,6 +39,23 @@ def as_levels(n_clusters: Any) -> tuple[int, ...]:
     if not levels or list(levels) != sorted(levels, reverse=True):
         raise ValueError(f"n_clusters must fall from one level to the next; got {n_clusters!r}.")
     return tuple(map(int, levels))
+
+
+def as_quantile_levels(levels: Any) -> tuple[float, ...]:
+    values = np.asarray(levels)
+    is_list = values.ndim == 1 and values.size and values.dtype.kind == "f"
+    if not is_list or not 0 < values.min() <= values.max() < 1:
+        raise ValueError(f"levels must be a list of numbers between 0 and 1; got {levels!r}.")
+    for at in np.flatnonzero(np.diff(values) <= 0)[:1]:
+        raise ValueError(f"levels must rise, but {values[at + 1]:g} follows {values[at]:g}.")
+    return tuple(values.tolist())
+
+
+def check_half_life(half_life: Any) -> None:
+    if half_life is not None and not (isinstance(half_life, Real) and float(half_life) > 0):
+        raise ValueError(
+            f"half_life must be a positive number of rows, or None; got {half_life!r}."
+        )
 
 
 def check_trim(trim: Any) -> None:

@@ -19,6 +19,7 @@ class Problem:
     classes: NDArray[Any] | None = None  # sorted; for classification only
     output_names: tuple[str, ...] | None = None  # for the other tasks, where they have names
     inputs: str = "probabilities"  # what classifiers give
+    levels: tuple[float, ...] | None = None  # if the numbers are quantiles of one truth
 
     def __post_init__(self) -> None:
         if not (
@@ -26,6 +27,7 @@ class Problem:
             and self.inputs in INPUTS
             and self.is_classification == (self.classes is not None)
             and 0 < self.n_outputs == len(self.outputs)
+            and (self.levels is None or len(self.levels) == self.n_outputs)
         ):
             raise ValueError("The description of the problem contradicts itself.")
         if self.classes is not None:
@@ -45,8 +47,13 @@ class Problem:
         return self.task == MULTILABEL
 
     @property
+    def are_outputs_apart(self) -> bool:
+        """Whether each output has its own truth, and a member may give some of them only."""
+        return not self.is_classification and self.levels is None
+
+    @property
     def n_truth_columns(self) -> int:
-        return 1 if self.is_classification else self.n_outputs
+        return self.n_outputs if self.are_outputs_apart else 1
 
     @property
     def n_strata(self) -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import progress
 from .arrays import is_missing, read_rows
 from .block import NO_TARGET, NOTHING, READABLE, Block, is_readable
+from .context import read_context
 from .faults import BadValueError
 from .labels import UNKNOWN, encode_rows
 from .matching import cells_of, in_output_order
@@ -47,6 +48,7 @@ class Reader:
     unused: NDArray[np.bool_] | None = None  # members without weight, which need not be there
     missing_advice: str = ADVISE_OMIT
     refuses_negatives: bool = False  # only says why a kernel may stop
+    max_rows: int = MAX_BLOCK_ROWS  # in a block
 
     def blocks(self, batch: Batch) -> Iterator[Block]:
         """Yield at least one block, even if it is empty."""
@@ -57,7 +59,9 @@ class Reader:
             type(source) is np.ndarray and is_readable(source.dtype, precision)
             for source in table.sources
         )
-        step = MAX_BLOCK_ROWS if batch.y is None else MAX_TRAINING_ROWS
+        # Each block's sums for groups cost as much to merge as many rows do to read.
+        is_long = batch.y is None or schema.has_groups
+        step = self.max_rows if is_long else min(self.max_rows, MAX_TRAINING_ROWS)
         if table.n_rows > MIN_BLOCK_ROWS:
             step = min(step, count_block_rows(len(cells), in_place))
         for start in range(0, max(table.n_rows, 1), step):
@@ -74,7 +78,10 @@ class Reader:
                 ]
             if fillers.size:
                 arrays.append(np.broadcast_to(fillers.astype(precision), (n_rows, len(fillers))))
-            yield Block(schema, arrays, cells, precision, n_rows, target, weight, offset, self.omit)
+            context = batch.context and read_context(batch.context, rows, offset)
+            yield Block(
+                schema, arrays, cells, precision, n_rows, target, weight, offset, self.omit, context
+            )
             progress.advance(n_rows)
 
     def _place(self, table: Table) -> tuple[NDArray[np.int64], NDArray[np.float64]]:

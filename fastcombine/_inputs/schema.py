@@ -45,6 +45,7 @@ class Schema:
     flat_columns: dict[str, int] | None = None  # in the flat form, each named column's cell
     has_declared_classes: bool = False  # if so, a member need not have a column for each
     score_maps: ScoreMaps | None = None
+    has_groups: bool = False  # whether the rows come with `by`
 
     def __post_init__(self) -> None:
         """Kernels index by these, and they may come from a file."""
@@ -127,7 +128,8 @@ class Schema:
     def loaded(self) -> "Schema":
         """The schema of a copy of the rows as kernels see them: a value in every cell."""
         problem = replace(self.problem, inputs="probabilities")
-        return Schema(problem, "profiles" if self.has_output_axis else "numbers", self.n_members)
+        form = "profiles" if self.has_output_axis else "numbers"
+        return Schema(problem, form, self.n_members, has_groups=self.has_groups)
 
     def check_same(self, other: "Schema") -> None:
         """Raise unless statistics under the two schemas can be merged."""
@@ -137,6 +139,7 @@ class Schema:
                 "tasks": schema.problem.task,
                 "input forms": schema.form,
                 "inputs": schema.problem.inputs,
+                "uses of by=": schema.has_groups,
                 "members": schema.names or schema.n_members,
                 "classes"
                 if schema.problem.is_classification

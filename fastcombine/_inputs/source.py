@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .context import NO_CONTEXT, Context, context_table
 from .frames import common_index
 from .labels import distinct_labels, unite
 from .table import EXPECTED, Table, as_table, from_member
@@ -20,9 +21,21 @@ class Batch(NamedTuple):
     y: Table | None
     weight: Table | None
     offset: int  # the number of rows before this batch
+    context: Context = NO_CONTEXT
 
 
-def make_batch(P: Any, y: Any, weight: Any, offset: int = 0) -> Batch:
+class Part(NamedTuple):
+    """Some rows as they are given."""
+
+    P: Any
+    y: Any = None
+    weight: Any = None
+    context: Context = NO_CONTEXT
+
+
+def make_batch(
+    P: Any, y: Any, weight: Any, context: Context = NO_CONTEXT, offset: int = 0
+) -> Batch:
     table = as_table(P)
     if y is not None:
         y = beside(table, y, "y")
@@ -32,7 +45,9 @@ def make_batch(P: Any, y: Any, weight: Any, offset: int = 0) -> Batch:
         weight = beside(table, weight, "sample_weight")
         if weight.widths != (1,):
             raise ValueError("sample_weight must hold one number for each row.")
-    return Batch(table, y, weight, offset)
+    if context:
+        context = {name: context_table(table, values, name) for name, values in context.items()}
+    return Batch(table, y, weight, offset, context)
 
 
 def beside(table: Table, values: Any, name: str) -> Table:
@@ -52,6 +67,7 @@ class Source:
     task: str | None = None  # what a stream says of itself
     classes: NDArray[Any] | None = None
     inputs = "probabilities"
+    levels: tuple[float, ...] | None = None
 
     def __init__(self, batch: Batch) -> None:
         self.first = batch
@@ -105,12 +121,13 @@ class Stream(ABC):
     task: str | None = None
     classes: NDArray[Any] | None = None
     inputs = "probabilities"
+    levels: tuple[float, ...] | None = None
 
     @abstractmethod
-    def parts(self) -> Iterator[tuple[Any, Any, Any]]:
-        """Yield P, y and the weights for each batch, and at least one. Only P must be there."""
+    def parts(self) -> Iterator[Part]:
+        """Yield each batch, and at least one."""
 
-    def first_part(self) -> tuple[Any, Any, Any]:
+    def first_part(self) -> Part:
         return next(self.parts())
 
     def groups(self) -> Any:
@@ -124,6 +141,7 @@ class StreamSource(Source):
         super().__init__(make_batch(*stream.first_part()))
         self.stream, self.n_rows = stream, stream.n_rows
         self.task, self.classes, self.inputs = stream.task, stream.classes, stream.inputs
+        self.levels = stream.levels
 
     def groups(self) -> Any:
         return self.stream.groups()
@@ -131,8 +149,8 @@ class StreamSource(Source):
     def batches(self) -> Iterator[Batch]:
         """Arrays are sized by an earlier pass's count, so no later one may differ from it."""
         offset, changed = 0, "The number of rows has changed since it was first counted."
-        for P, y, weight in self.stream.parts():
-            batch = make_batch(P, y, weight, offset)
+        for part in self.stream.parts():
+            batch = make_batch(*part, offset=offset)
             offset += batch.table.n_rows
             if self.n_rows is not None and offset > self.n_rows:
                 raise ValueError(changed)

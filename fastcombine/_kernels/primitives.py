@@ -154,9 +154,19 @@ def absolute(a: Vec) -> Vec:
     return Vec(np.abs(a.lanes))
 
 
+def absolute_wide(a: Wide) -> Wide:
+    """The same in four float64 lanes."""
+    return absolute(a)
+
+
 def root(a: Vec) -> Vec:
     """The square root of each lane."""
     return Vec(np.sqrt(a.lanes))
+
+
+def root_wide(a: Wide) -> Wide:
+    """The same in four float64 lanes."""
+    return root(a)
 
 
 def highest_bits(a: Vec, b: Vec) -> Vec:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .._inputs.dataset import Dataset, Scorer
 from .._inputs.faults import require_rows
 from .._inputs.problem import TASKS
+from .._inputs.reader import MAX_BLOCK_ROWS
 from .._inputs.schema import Schema
 from .._metrics.decision import Decision
 from .._summaries.base import Summariser
@@ -21,7 +22,8 @@ from .._summaries.limits import refuse_oversized
 class Fit:
     """What a method has learnt. An estimator shows each field with an underscore after its name."""
 
-    # The shapes that each array may have: L is the members, K the outputs and D the cells, L·K.
+    # The shapes that each array may have: L is the members, K the outputs, D the cells, L·K,
+    # and G the groups.
     SHAPES: ClassVar[dict[str, tuple[str, ...]]] = {}
 
     def __post_init__(self) -> None:
@@ -38,14 +40,12 @@ class Fit:
     def check(self, schema: Schema) -> None:
         """Kernels trust these shapes, and the values may come from a user or a file."""
         sizes = {"1": 1, "L": schema.n_members, "K": schema.n_outputs, "D": schema.n_cells}
+        sizes["G"] = np.size(getattr(self, "groups", ()))
         for name, patterns in self.SHAPES.items():
-            value, shapes = (
-                getattr(self, name),
-                [tuple(sizes[x] for x in axes) for axes in patterns],
-            )
-            if value is not None and (
-                np.shape(value) not in shapes or not np.isfinite(value).all()
-            ):
+            if (value := getattr(self, name)) is None:
+                continue
+            shapes = [tuple(sizes[x] for x in axes) for axes in patterns]
+            if np.shape(value) not in shapes or not np.isfinite(value).all():
                 wanted = " or ".join(map(str, shapes))
                 raise ValueError(f"{name}_ must hold finite numbers, shaped {wanted}.")
 
@@ -59,6 +59,12 @@ class Method(Generic[FitType]):
 
     name: ClassVar[str]  # that of its estimators, without "Classifier" or "Regressor"
     tasks: ClassVar[tuple[str, ...]] = TASKS
+    takes_groups: ClassVar[bool] = False
+
+    @property
+    def memory(self) -> float | None:
+        """The half-life of a row in the summary, unless nothing is forgotten."""
+        return None
 
     def learn(self, data: Dataset) -> FitType:
         raise NotImplementedError
@@ -82,6 +88,10 @@ class Method(Generic[FitType]):
     def why_no_gaps(self, fit: FitType) -> str | None:
         """Why rows with missing members cannot be scored, if they cannot."""
         return None
+
+    def block_rows(self, schema: Schema) -> int:
+        """The most rows to score at once."""
+        return MAX_BLOCK_ROWS
 
     def summariser(self, schema: Schema) -> Summariser | None:
         """What one pass must gather, if the fit needs no more. `solve` then takes that."""
@@ -110,7 +120,8 @@ class Method(Generic[FitType]):
         summariser = self.summariser(data.schema)
         assert summariser is not None
         refuse_oversized(summariser.size(data.schema), self.solve_cost(data.schema))
-        return count(data.numbered(n_before) if summariser.goes_by_position else data, summariser)
+        data = data.numbered(n_before) if summariser.goes_by_position else data
+        return count(data, summariser, self.memory)
 
     def solve_counted(self, counted: Counted[Any], schema: Schema) -> FitType:
         require_rows(counted.n_rows)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.dataset import Scorer
-from .._inputs.parameters import as_levels, check_choice, is_cv
+from .._inputs.parameters import as_cluster_counts, check_choice, is_cv
 from .._inputs.schema import Schema
 from .._scoring.blend import blend_scorer
 from .._solvers.hierarchy import Hierarchy
@@ -121,7 +121,7 @@ class Cluster(Method[ClusterFit]):
         check_choice("method", self.method, "kmeans", "linkage")
         check_choice("between", self.between, "equal", "min_variance")
         if not is_cv(self.n_clusters):
-            as_levels(self.n_clusters)
+            as_cluster_counts(self.n_clusters)
 
     def summariser(self, schema: Schema) -> ErrorMoments:
         return ErrorMoments("full", N_FOLDS if is_cv(self.n_clusters) else 1)
@@ -131,7 +131,9 @@ class Cluster(Method[ClusterFit]):
 
     def solve(self, summary: Moments, schema: Schema) -> ClusterFit:
         folds = in_like_units(summary, schema.problem)
-        levels = as_levels(self.choose_count(folds) if is_cv(self.n_clusters) else self.n_clusters)
+        levels = as_cluster_counts(
+            self.choose_count(folds) if is_cv(self.n_clusters) else self.n_clusters
+        )
         errors = folds.total()
         hierarchy = self.build(errors, levels, tuple(schema.member_titles))
         ranked = np.argsort(np.diag(second_moment(errors).sum(axis=0)), kind="stable")

@@ -12,7 +12,7 @@ from .._inputs.block import plain_block
 from .._inputs.dataset import Dataset, Scorer, omits, open_source
 from .._inputs.faults import BadValueError
 from .._inputs.infer import infer_schema, infer_vote_schema
-from .._inputs.parameters import as_levels, as_member_weights, check_choice, check_trim
+from .._inputs.parameters import as_cluster_counts, as_member_weights, check_choice, check_trim
 from .._inputs.problem import CLASSIFICATION, MULTILABEL, REGRESSION, TASKS
 from .._inputs.progress import track
 from .._inputs.reader import Reader
@@ -20,11 +20,14 @@ from .._inputs.schema import Schema
 from .._inputs.source import Source
 from .._scoring.alone import score_as_classes, two_classes
 from .._scoring.output import RAW
+from .._scoring.quantiles import LinearPool, score_sorted
 from .._scoring.ranks import ranks_of
 from .._scoring.rules import ROW_RULES, rule_scorer
+from .._summaries.base import Floats
 from .base import members_without_weight
 
-RULES = (*ROW_RULES, "rank_mean")
+RULES = (*ROW_RULES, "rank_mean", "linear_pool")
+QUANTILE_RULES = "mean", "median", "trimmed_mean", "linear_pool"
 WIDEST_ROW = 4096  # outputs; beyond this, a member's values are read as one long column
 
 
@@ -36,6 +39,7 @@ def combine(
     trim: float = 0.1,
     nan_policy: str = "raise",
     *,
+    levels: Any = None,
     task: str | None = None,
     inputs: str = "probabilities",
     classes: Any = None,
@@ -50,7 +54,8 @@ def combine(
         With `task`, (n, L, K), or a mapping of arrays of any one shape.
     rule : str
         "mean", "median", "trimmed_mean", "min", "max", "product", "geometric_mean", "vote",
-        "borda", "cluster" or "rank_mean".
+        "borda", "cluster" or "rank_mean". With `levels`: "mean", "median" or "trimmed_mean" at each
+        level, or "linear_pool", the quantiles of the mixture of the members' distributions.
     weights : array of shape (L,) or mapping of name to weight, optional
         Non-negative. A member of weight 0 is ignored.
     n_clusters : int or sequence of int
@@ -59,6 +64,9 @@ def combine(
         For "trimmed_mean": the share of the members to cut from each end, rounded down.
     nan_policy : {"raise", "omit"}
         With "omit", each row uses the members that are present.
+    levels : array of shape (Q,), optional
+        Rising levels between 0 and 1, if P holds quantiles shaped (n, L, Q). The result never
+        crosses. A member that lacks one level of a row is missing from that row.
     task : {"regression", "classification", "multilabel"}, optional
         With "regression" or "multilabel", each output is combined on its own.
     inputs : {"probabilities", "logits", "scores"}
@@ -85,28 +93,28 @@ def combine(
     check_choice("task", task, None, *TASKS)
     check_trim(trim)
     shape = None
-    if task in (REGRESSION, MULTILABEL) and isinstance(P, Mapping):
+    if levels is None and task in (REGRESSION, MULTILABEL) and isinstance(P, Mapping):
         P, shape = without_extra_axes(P, keep_rows=rule == "rank_mean")
-    source, levels, omit = open_source(P), as_levels(n_clusters), omits(nan_policy)
-    inputs = source.inputs_or(inputs)
+    source, counts, omit = open_source(P), as_cluster_counts(n_clusters), omits(nan_policy)
+    inputs, levels = source.inputs_or(inputs), source.levels if levels is None else levels
     if inputs == "scores" and rule != "rank_mean":
         raise ValueError(
             f"The rule {rule!r} needs the members on one scale, and scores cannot be put on one "
             "without a truth. Use 'rank_mean', or fit RuleClassifier(inputs='scores')."
         )
-    schema = schema_for(rule, source, task, classes, inputs)
+    if levels is None:
+        schema = schema_for(rule, source, task, classes, inputs)
+    else:
+        check_choice("With levels, rule", rule, *QUANTILE_RULES)
+        check_choice("With levels, task", task, None, REGRESSION)
+        schema = infer_schema(source, levels=levels)
     masses, unused = np.ones(schema.n_members), None
     if weights is not None:
         masses = as_member_weights(weights, schema.member_titles, schema.names is not None)
         unused = members_without_weight(masses)
     reader = Reader(schema, omit, unused, refuses_negatives=rule in ("product", "geometric_mean"))
     data = Dataset(source, reader)
-    if schema.problem.is_multilabel and rule == "vote":
-        votes = rule_scorer(rule, masses, two_classes(schema).problem, RAW, levels, trim)
-        scorer: Scorer = functools.partial(score_as_classes, votes)
-    else:
-        scorer = rule_scorer(rule.removeprefix("rank_"), masses, schema.problem, RAW, levels, trim)
-
+    scorer = scorer_for(rule, masses, schema, counts, trim)
     with track(progress, rule):
         try:
             result = apply_rule(rule, data, scorer)
@@ -115,7 +123,22 @@ def combine(
     return result if shape is None else result.reshape(shape)
 
 
+def scorer_for(
+    rule: str, masses: Floats, schema: Schema, counts: tuple[int, ...], trim: float
+) -> Scorer:
+    problem = schema.problem
+    if rule == "linear_pool":
+        return LinearPool(masses, problem)
+    if problem.is_multilabel and rule == "vote":
+        votes = rule_scorer(rule, masses, two_classes(schema).problem, RAW, counts, trim)
+        return functools.partial(score_as_classes, votes)
+    scorer = rule_scorer(rule.removeprefix("rank_"), masses, problem, RAW, counts, trim)
+    return scorer if problem.levels is None else functools.partial(score_sorted, scorer)
+
+
 def schema_for(rule: str, source: Source, task: str | None, classes: Any, inputs: str) -> Schema:
+    if rule == "linear_pool":
+        raise ValueError("The linear pool combines quantiles: give their levels=.")
     has_output_axis = source.first.table.has_output_axis
     if task is None and has_output_axis:
         is_lone_score = inputs != "probabilities" and source.first.table.widths[0] == 1

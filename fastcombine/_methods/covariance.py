@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from .._inputs.dataset import open_source, open_training
+from .._inputs.parameters import check_half_life
 from .._inputs.problem import CLASSIFICATION, REGRESSION
 from .._inputs.progress import track
 from .._inputs.schema import Schema
@@ -25,6 +26,9 @@ class ErrorCovariance:
 
     Parameters
     ----------
+    half_life : float, optional
+        A row's weight halves for every so many rows that follow it. `merge` takes the other's rows
+        as the later ones.
     classes : array, optional
         For profiles: the labels, in the order of unnamed columns.
     task : {"regression", "classification", "multilabel"}, optional
@@ -40,6 +44,7 @@ class ErrorCovariance:
            [-1. ,  2. ]])
     """
 
+    half_life: float | None = None
     classes: Any = None
     task: str | None = None
     nan_policy: str = "raise"
@@ -50,6 +55,7 @@ class ErrorCovariance:
         self, P: Any, y: Any = None, sample_weight: Any = None, *, progress: bool = False
     ) -> Self:
         """Add a batch of rows, and return this object."""
+        check_half_life(self.half_life)
         source = open_source(P, y, sample_weight)
         table, truth = source.first.table, source.first.y
         if truth is None:
@@ -59,12 +65,14 @@ class ErrorCovariance:
         data = open_training(source, self.nan_policy, task, self.classes, schema=self._schema)
         refuse_oversized(ErrorMoments().size(data.schema))
         with track(progress, "covariance"):
-            return self._add(data.schema, count(data, ErrorMoments()))
+            return self._add(data.schema, count(data, ErrorMoments(), self.half_life))
 
     def merge(self, other: "ErrorCovariance") -> Self:
         """Add the rows that another object has seen, and return this one."""
         if not isinstance(other, ErrorCovariance):
             raise TypeError(f"Cannot merge a {type(other).__name__} into an ErrorCovariance.")
+        if self.half_life != other.half_life:
+            raise ValueError("Cannot merge: give both the same half_life.")
         if other._schema and other._summary:
             self._add(other._schema, other._summary)
         return self

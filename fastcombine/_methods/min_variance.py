@@ -1,15 +1,17 @@
 """Blends whose weights minimise the variance of the error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.dataset import Scorer
-from .._inputs.parameters import check_choice, check_number, is_cv
+from .._inputs.parameters import check_choice, check_half_life, check_number, is_cv
 from .._inputs.schema import Schema
 from .._scoring.blend import blend_scorer
+from .._scoring.groups import group_scorer
+from .._solvers.pooling import choose_amount, pooled
 from .._solvers.simplex import check_penalty, solve
 from .._solvers.validation import (
     N_FOLDS,
@@ -22,6 +24,7 @@ from .._solvers.validation import (
 )
 from .._summaries.base import Floats
 from .._summaries.errors import ErrorMoments
+from .._summaries.groups import GroupedMoments, GroupErrorMoments
 from .._summaries.moments import Moments
 from .base import Fit, Method, members_without_weight
 
@@ -45,8 +48,39 @@ class MinVarianceFit(Fit):
     nu: Any
     biases: Floats | None = None  # each member's mean error, if the intercept removes it
     path: NuPath | None = None
+    groups: NDArray[Any] | None = None  # their labels, sorted
+    group_weights: Floats | None = None
+    group_biases: Floats | None = None
+    pooling: float | None = None
 
-    SHAPES: ClassVar = {"weights": ("L", "KL"), "intercept": ("", "K"), "biases": ("KL",)}
+    SHAPES: ClassVar = {
+        "weights": ("L", "KL"),
+        "intercept": ("", "K"),
+        "biases": ("KL",),
+        "group_weights": ("GL", "GKL"),
+        "group_biases": ("GKL",),
+    }
+
+    @property
+    def group_intercepts(self) -> Floats | None:
+        if self.group_weights is None:
+            return None
+        intercepts = np.zeros((len(self.group_weights), np.size(self.intercept)))
+        if self.group_biases is not None:
+            intercepts = (by_output(self.group_weights) * self.group_biases).sum(axis=-1)
+        return intercepts.reshape(-1, *np.shape(self.intercept))
+
+
+def all_weights(fit: MinVarianceFit) -> Floats:
+    """The overall ones and every group's, as rows."""
+    if fit.group_weights is None:
+        return fit.weights
+    return np.vstack([fit.weights, fit.group_weights.reshape(-1, fit.weights.shape[-1])])
+
+
+def by_output(group_weights: Floats) -> Floats:
+    """Shaped (group, output or 1, member)."""
+    return group_weights.reshape(len(group_weights), -1, group_weights.shape[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +91,10 @@ class MinVariance(Method[MinVarianceFit]):
     penalty: str | None = None
     nu: float | str = 0.0
     per_output: bool = True
+    half_life: float | None = None
 
     name = "MinVariance"
+    takes_groups = True
 
     def __post_init__(self) -> None:
         check_choice("covariance", self.covariance, "full", "diagonal")
@@ -67,12 +103,18 @@ class MinVariance(Method[MinVarianceFit]):
         check_choice("per_class or per_output", self.per_output, True, False)
         if not is_cv(self.nu):
             check_number("nu, unless it is 'cv',", self.nu, -np.inf if self.nonnegative else 0)
+        check_half_life(self.half_life)
         check_penalty(self.penalty, 1.0 if is_cv(self.nu) else self.nu)
         if self.penalty == "entropy" and not self.nonnegative:
             raise ValueError("The entropy penalty needs nonnegative=True.")
 
-    def summariser(self, schema: Schema) -> ErrorMoments:
-        return ErrorMoments(self.covariance, N_FOLDS if is_cv(self.nu) else 1)
+    @property
+    def memory(self) -> float | None:
+        return self.half_life
+
+    def summariser(self, schema: Schema) -> ErrorMoments | GroupErrorMoments:
+        overall = ErrorMoments(self.covariance, N_FOLDS if is_cv(self.nu) else 1)
+        return GroupErrorMoments(overall) if schema.has_groups else overall
 
     def solve_cost(self, schema: Schema) -> float:
         n_solves = schema.n_outputs if self.per_output else 1
@@ -80,7 +122,9 @@ class MinVariance(Method[MinVarianceFit]):
         steps = 10 if self.penalty == "entropy" else 2
         return n_solves * steps * schema.n_members ** (3 if self.covariance == "full" else 1)
 
-    def solve(self, summary: Moments, schema: Schema) -> MinVarianceFit:
+    def solve(self, summary: Moments | GroupedMoments, schema: Schema) -> MinVarianceFit:
+        if isinstance(summary, GroupedMoments):
+            return self._with_groups(self.solve(summary.overall, schema), summary, schema)
         folds = summary if self.per_output else in_like_units(summary, schema.problem)
         path, nu = None, self.nu
         if not is_cv(nu):
@@ -103,18 +147,47 @@ class MinVariance(Method[MinVarianceFit]):
         intercept = intercept if schema.has_output_axis else intercept[0]
         return MinVarianceFit(weights, intercept, nu, biases, path)
 
+    def _with_groups(
+        self, fit: MinVarianceFit, summary: GroupedMoments, schema: Schema
+    ) -> MinVarianceFit:
+        def in_units(errors: Moments) -> Moments:
+            if self.per_output:
+                return errors
+            return in_like_units(errors, schema.problem, summary.overall)
+
+        def weights_for(errors: Moments) -> Floats:
+            return self._weights(self._matrices(errors), fit.nu)
+
+        groups, overall = summary.groups, summary.overall.total()
+        amount = choose_amount(in_units(groups), in_units(overall), weights_for, self.center)
+        errors = pooled(groups, overall, amount)
+        return replace(
+            fit,
+            groups=summary.labels,
+            group_weights=weights_for(in_units(errors)).reshape(-1, *fit.weights.shape),
+            group_biases=errors.mean[..., 0] if self.center else None,
+            pooling=amount,
+        )
+
     def scorer(self, fit: MinVarianceFit, schema: Schema) -> Scorer:
-        return blend_scorer(schema.problem, fit.weights, fit.intercept, fit.biases)
+        overall = blend_scorer(schema.problem, fit.weights, fit.intercept, fit.biases)
+        if fit.groups is None or fit.group_weights is None:
+            return overall
+        weights = by_output(np.concatenate([fit.group_weights, fit.weights[None]]))
+        biases = np.empty((0, schema.n_outputs, schema.n_members))
+        if fit.group_biases is not None and fit.biases is not None:
+            biases = np.concatenate([fit.group_biases, fit.biases[None]])
+        return group_scorer(schema.problem, fit.groups, weights, biases, overall)
 
     def unused(self, fit: MinVarianceFit) -> NDArray[np.bool_] | None:
-        return members_without_weight(fit.weights)
+        return members_without_weight(all_weights(fit))
 
     def why_no_gaps(self, fit: MinVarianceFit) -> str | None:
-        return "negative weights cannot be renormalised" if fit.weights.min() < 0 else None
+        return "negative weights cannot be renormalised" if all_weights(fit).min() < 0 else None
 
     def _matrices(self, errors: Moments) -> Floats:
         matrices = covariance(errors) if self.center else second_moment(errors)
-        return matrices if self.per_output else matrices.sum(axis=0, keepdims=True)
+        return matrices if self.per_output else matrices.sum(axis=-3, keepdims=True)
 
     def _weights(self, matrices: Floats, nu: Floats | float) -> Floats:
         return solve(matrices, self.penalty, nu, self.nonnegative).weights

@@ -57,17 +57,25 @@ class Model:
     @cached_property
     def reader(self) -> Reader:
         reader = Reader(self.schema, omits(self.nan_policy), self.method.unused(self.fit))
+        reader.max_rows = self.method.block_rows(self.schema)
         if (obstacle := self.method.why_no_gaps(self.fit)) is not None:
             reader.omit = False
             reader.missing_advice = f"Rows with missing members cannot be scored: {obstacle}."
         return reader
 
-    def values(self, P: Any, scorer: Scorer | None = None) -> Any:
-        """Predictions, or probabilities."""
-        return Dataset(open_source(P), self.reader).values(scorer or self.scorer)
+    def open(self, P: Any, by: Any) -> Dataset:
+        if by is None:
+            return Dataset(open_source(P), self.reader)
+        if not self.schema.has_groups:
+            raise ValueError("This model was fitted without by=, so it knows no groups.")
+        return Dataset(open_source(P, context={"by": by}), self.reader)
 
-    def predict(self, P: Any) -> Any:
-        data, problem = Dataset(open_source(P), self.reader), self.schema.problem
+    def values(self, P: Any, scorer: Scorer | None = None, by: Any = None) -> Any:
+        """Predictions, or probabilities."""
+        return self.open(P, by).values(scorer or self.scorer)
+
+    def predict(self, P: Any, by: Any = None) -> Any:
+        data, problem = self.open(P, by), self.schema.problem
         decision, scorer = self.decision, self.scorer
         if decision is not None or problem.is_multilabel:
             scorer = partial(decide, decision or Decision.plain(problem), scorer)
@@ -114,7 +122,8 @@ def solved(method: Method[Any], schema: Schema, counted: Counted[Any], nan_polic
 
 def summary_for(method: Method[Any], model: Model) -> Counted[Any]:
     """A model's summary, if `method` can go on from it."""
-    if model.summary is None or model.summariser != method.summariser(model.schema):
+    is_alike = model.summariser == method.summariser(model.schema)
+    if model.summary is None or not is_alike or model.summary.half_life != method.memory:
         raise ValueError(
             "The earlier rows were summarised under other parameters, and cannot be merged: use "
             "the same parameters throughout, or call fit."

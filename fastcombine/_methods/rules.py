@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._inputs.dataset import Scorer
-from .._inputs.parameters import as_levels, check_choice, check_trim
+from .._inputs.parameters import as_cluster_counts, check_choice, check_trim
 from .._inputs.schema import Schema
 from .._scoring.alone import score_as_classes, two_classes
 from .._scoring.output import NORMALISED, blend_mode
@@ -31,7 +31,7 @@ class Rule(Method[Fit]):
         check_choice("rule", self.rule, *ROW_RULES)
         check_trim(self.trim)
         if not isinstance(self.n_clusters, int) or self.n_clusters < 1:
-            object.__setattr__(self, "n_clusters", as_levels(self.n_clusters))
+            object.__setattr__(self, "n_clusters", as_cluster_counts(self.n_clusters))
 
     def check_problem(self, schema: Schema) -> None:
         if schema.problem.is_regression:
@@ -45,7 +45,7 @@ class Rule(Method[Fit]):
 
     def scorer(self, fit: Fit, schema: Schema) -> Scorer:
         problem, weights = schema.problem, np.ones(schema.n_members)
-        options = as_levels(self.n_clusters), self.trim
+        options = as_cluster_counts(self.n_clusters), self.trim
         if problem.is_multilabel and self.rule not in SYMMETRIC_RULES:
             binary = two_classes(schema).problem
             return partial(

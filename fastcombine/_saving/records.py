@@ -23,6 +23,7 @@ from .._methods.greedy import Greedy, GreedyFit
 from .._methods.log_pool import LogPool, LogPoolFit
 from .._methods.min_variance import MinVariance, MinVarianceFit, NuPath
 from .._methods.model import Model
+from .._methods.online import Online, OnlineFit
 from .._methods.ridge import RidgeFit, RidgeStack
 from .._methods.rules import Rule
 from .._methods.stack import Stack
@@ -30,12 +31,16 @@ from .._methods.stack_classes import ClassStackFit
 from .._methods.stack_numbers import NumberStackFit
 from .._methods.templates import DecisionTemplate, TemplateFit, TemplateSummariser, TemplateSummary
 from .._metrics.decision import Decision
+from .._online.experts import Expert
+from .._online.ledger import Ledger
+from .._online.state import State
 from .._solvers.hierarchy import Hierarchy
 from .._solvers.temperature import Calibration
 from .._summaries.agreement import Agreement
 from .._summaries.base import CheckRows, Total
 from .._summaries.counted import Counted
 from .._summaries.errors import ErrorMoments
+from .._summaries.groups import GroupedMoments, GroupErrorMoments
 from .._summaries.moments import Moments
 from .._summaries.votes import CountPatterns, CountVotes, PatternCounts, VoteCounts
 
@@ -78,6 +83,11 @@ RECORDS: dict[str, Any] = {
     "min_variance_fit": MinVarianceFit,
     "naive_bayes": votes.NaiveBayes,
     "naive_bayes_fit": votes.NaiveBayesFit,
+    "online": Online,
+    "online_fit": OnlineFit,
+    "online_state": State,
+    "expert": Expert,
+    "ledger": Ledger,
     "ridge_stack": RidgeStack,
     "ridge_stack_fit": RidgeFit,
     "rule": Rule,
@@ -93,6 +103,8 @@ RECORDS: dict[str, Any] = {
     "total_pass": CheckRows,
     "moments": Moments,
     "moments_pass": ErrorMoments,
+    "grouped_moments": GroupedMoments,
+    "grouped_moments_pass": GroupErrorMoments,
     "templates": TemplateSummary,
     "templates_pass": TemplateSummariser,
     "calibration": Calibration,

@@ -17,7 +17,7 @@ from .._inputs.schema import Schema
 
 def gaps_by_output(problem: Problem, together: Scorer, alone: Callable[[int], Scorer]) -> Scorer:
     """A member that lacks one of several independent outputs still counts for the others."""
-    if problem.is_classification or problem.n_outputs == 1:
+    if not problem.are_outputs_apart or problem.n_outputs == 1:
         return together
     return partial(score_around_gaps, together, alone)
 

@@ -34,13 +34,16 @@ def variances_of(matrices: Floats) -> Floats:
     return matrices[..., 0, :] if matrices.shape[-2] == 1 else matrices.diagonal(0, -2, -1)
 
 
-def in_like_units(folds: Moments, problem: Problem) -> Moments:
-    """Errors of several numbers, each in units of its median member's, so that none drowns out."""
+def in_like_units(errors: Moments, problem: Problem, folds: Moments | None = None) -> Moments:
+    """Errors of several numbers, each in units of its median member's, so that none drowns out.
+
+    The units come from `folds`, which are by default the errors themselves.
+    """
     if not problem.is_regression or problem.n_outputs == 1:
-        return folds
-    losses = variances_of(second_moment(folds.total()))
+        return errors
+    losses = variances_of(second_moment((folds or errors).total()))
     typical = np.array([np.median(x[x > 0]) if x.any() else 1.0 for x in losses])[:, None, None]
-    return Moments(folds.count, folds.mean / np.sqrt(typical), folds.scatter / typical)
+    return Moments(errors.count, errors.mean / np.sqrt(typical), errors.scatter / typical)
 
 
 def squared_loss(errors: Moments, weights: Floats, intercept: Floats | float = 0.0) -> Floats:

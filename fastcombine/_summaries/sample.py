@@ -39,7 +39,7 @@ def copy_rows(block: Block, rows: NDArray[np.intp]) -> Block:
         raise StoppedError(int(rows[stopped.row])) from None
     shaped = values.reshape(-1, schema.n_members, schema.n_outputs)
     weight = part.weight if block.weight.size else np.ones(len(rows))
-    return plain_block(schema.loaded, shaped, part.target, weight)
+    return replace(plain_block(schema.loaded, shaped, part.target, weight), context=part.context)
 
 
 def plain_parts(block: Block, max_cells: int = 2 * MAX_CELLS) -> Iterator[Block]:

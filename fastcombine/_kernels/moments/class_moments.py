@@ -35,7 +35,7 @@ def class_moments(
             if weight > FAR_HEAVIER * sums.heaviest[label] and load_complete(rows, truth, row):
                 sums.heaviest[label] = weight
                 store_rows(rows.tile, 0, LANES, profiles, 0)
-                take_shift(profiles, 0, sums.shift, label)
+                shift_to_row(profiles, 0, sums.shift, label)
     for first in range(start, stop, tile_rows(rows)):
         count = load_training(rows, truth, first, min(first + tile_rows(rows), stop))
         if count < 0:
@@ -52,7 +52,7 @@ def class_moments(
                 else:
                     if sums.heaviest[label] == 0:
                         sums.heaviest[label] = weight
-                        take_shift(profiles, lane, sums.shift, label)
+                        shift_to_row(profiles, lane, sums.shift, label)
                     add_deviations(profiles, lane, weight, kind, sums, label)
                 if kind == PRODUCTS:
                     scale = truth.root_weight[at]
@@ -70,7 +70,7 @@ def class_of(truth: Truth, row: int) -> int:
     return int(truth.all_real_targets[row, 0])
 
 
-def take_shift(profiles: Reals2, lane: int, shift: Doubles2, label: int) -> None:
+def shift_to_row(profiles: Reals2, lane: int, shift: Doubles2, label: int) -> None:
     for cell in range(profiles.shape[1]):
         shift[label, cell] = profiles[lane, cell]
 

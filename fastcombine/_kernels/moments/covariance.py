@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..arithmetic.gram import add_gram
-from ..language import LANES, WIDE_LANES, Doubles, Doubles2, Doubles3, Ints, kernel
+from ..language import LANES, WIDE_LANES, Doubles, Doubles2, Doubles3, Ints, kernel, never_inlined
 from ..primitives import fma_wide, get_lane, load_wide, splat_wide, store_wide, total, widen_lanes
 from ..rows.tile import CLASSIFICATION, Rows, count_groups, tile_rows
 from ..rows.truth import FAR_HEAVIER, Truth, load_complete, load_training
@@ -41,7 +41,6 @@ def error_moments(
 
     Where values are wanted and not errors, they are errors from a goal of 0, and so negated.
     """
-    n_folds, n_variables = sums.mass.shape[0], sums.shift.shape[1]
     if truth.all_weights.shape[0] > 0:
         shift_to_heavy_rows(start, stop, rows, truth, kind, run_stops, first_fold, sums)
     run = 0
@@ -53,30 +52,45 @@ def error_moments(
         if count < 0:
             return start
         start = tile_stop
-        length = count_groups(count) * LANES
-        weight = splat_wide(0)
-        for at in range(0, length, WIDE_LANES):
-            weight += load_wide(truth.weight, at)
-        if total(weight) == 0:
-            continue
-        fold = (first_fold + run) % n_folds
-        if sums.heaviest[fold] == 0:
-            take_shift(rows, truth, kind, sums, fold)
-
-        sums.mass[fold] += total(weight)
-        for output in range(rows.n_outputs):
-            slot, top = place_of(rows, kind, fold, output)
-            fill_goal(rows, truth, output, length, goal)
-            if kind >= PAIRED:
-                weigh_goal(truth, goal, length, errors, sums, slot, top + rows.n_members)
-                for at in range(length):
-                    goal[at] = 0.0
-            weigh_errors(rows, truth, goal, output, length, errors, sums, slot, top)
-            if kind == DIAGONAL:
-                add_squares(errors, n_variables, length, sums.products, slot)
-            elif kind != JOINT or output == rows.n_outputs - 1:
-                add_gram(errors, 0, n_variables, length, sums.products, slot)
+        fold = (first_fold + run) % sums.mass.shape[0]
+        add_tile(rows, truth, count, kind, goal, errors, sums, fold)
     return stop
+
+
+@never_inlined
+def add_tile(
+    rows: Rows,
+    truth: Truth,
+    count: int,
+    kind: int,
+    goal: Doubles,
+    errors: Doubles2,
+    sums: Sums,
+    fold: int,
+) -> None:
+    n_variables = sums.shift.shape[1]
+    length = count_groups(count) * LANES
+    weight = splat_wide(0)
+    for at in range(0, length, WIDE_LANES):
+        weight += load_wide(truth.weight, at)
+    if total(weight) == 0:
+        return
+    if sums.heaviest[fold] == 0:
+        take_shift(rows, truth, kind, sums, fold)
+
+    sums.mass[fold] += total(weight)
+    for output in range(rows.n_outputs):
+        slot, top = place_of(rows, kind, fold, output)
+        fill_goal(rows, truth, output, length, goal)
+        if kind >= PAIRED:
+            weigh_goal(truth, goal, length, errors, sums, slot, top + rows.n_members)
+            for at in range(length):
+                goal[at] = 0.0
+        weigh_errors(rows, truth, goal, output, length, errors, sums, slot, top)
+        if kind == DIAGONAL:
+            add_squares(errors, n_variables, length, sums.products, slot)
+        elif kind != JOINT or output == rows.n_outputs - 1:
+            add_gram(errors, 0, n_variables, length, sums.products, slot)
 
 
 def place_of(rows: Rows, kind: int, fold: int, output: int) -> tuple[int, int]:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..language import LANES, Doubles, Doubles2, Reals2, never_inlined
-from ..primitives import get_lane, minimum, sqrt
+from ..language import LANES, WIDE_LANES, Doubles, Doubles2, Reals2, never_inlined
+from ..primitives import get_lane, load_wide, minimum, root_wide, store_wide
 from .tile import GAPS, REFUSED, Rows, count_groups, load_picked
 
 # Sums keep their digits when they are taken about a row that carries much of the weight. One that
@@ -22,7 +22,6 @@ class Truth(NamedTuple):
     root_weight: Doubles  # scratch
 
 
-@never_inlined
 def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
     """Load the rows of positive weight. Return how many there are, or -1 for bad data."""
     count = stop - start
@@ -30,17 +29,26 @@ def load_training(rows: Rows, truth: Truth, start: int, stop: int) -> int:
         for slot in range(count):
             rows.picks[slot] = start + slot
             truth.weight[slot] = 1.0
-            truth.root_weight[slot] = 1.0
     else:
         count = 0
         for row in range(start, stop):
             rows.picks[count] = row
             truth.weight[count] = truth.all_weights[row]
             count += truth.all_weights[row] > 0
-        for slot in range(count):
-            truth.root_weight[slot] = sqrt(truth.weight[slot])
+    return load_picked_training(rows, truth, count)
+
+
+@never_inlined
+def load_picked_training(rows: Rows, truth: Truth, count: int) -> int:
+    """The same for the rows in `rows.picks`, whose weights are in `truth.weight`."""
     if count == 0:
         return 0
+    if truth.all_weights.shape[0] == 0:
+        for slot in range(count):
+            truth.root_weight[slot] = 1.0
+    else:
+        for slot in range(0, count, WIDE_LANES):
+            store_wide(truth.root_weight, slot, root_wide(load_wide(truth.weight, slot)))
 
     state = load_picked(rows, count)
     if state == REFUSED:

@@ -1,0 +1,1 @@
+"""Forecasts: rules that learn as time passes, and quantiles."""

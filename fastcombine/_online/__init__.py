@@ -1,0 +1,1 @@
+"""Blends that learn as time passes: the rules, the rows in play, and one advance through them."""
