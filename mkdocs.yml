@@ -23,6 +23,7 @@ nav:
   - scores.md
   - which-combiner.md
   - metrics.md
+  - forecasts.md
   - weights.md
   - templates.md
   - diversity.md

@@ -12,6 +12,7 @@ import numpy as np
 import fastcombine as fc
 
 from . import peers
+from .forecasts import FORECASTS
 from .inputs import several_outputs
 
 TRAINING_ROWS = 20_000
@@ -314,3 +315,5 @@ FEATURES["multi output blend"] = partial(blend_outputs, "regression")
 FEATURES["multilabel blend"] = partial(blend_outputs, "multilabel")
 FEATURES |= {f"kmeans k={count}": partial(kmeans, count) for count in (8, 32)}
 FEATURES |= {f"rule {name}": partial(rule, name) for name in peers.RULES}
+for forecast in FORECASTS:
+    feature(forecast)

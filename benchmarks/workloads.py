@@ -98,6 +98,12 @@ WORKLOADS = dict(
         on_rows("auto fit", CUBE, "one EnsembleSelection", 5),
         on_rows("greedy auc fit", (200_000, 30, 2), "the same on roc_auc_score", 50),
         on_rows("importance", CUBE, "our AutoClassifier", 0.5),
+        on_rows("mlpol", (M, 8), "the same rule as a NumPy loop", 100),
+        on_rows("online default in groups", (M, 8), "that loop, MLpol alone", 5),
+        on_rows("fit and predict by group", (3 * M, 8), "pandas' groupby with nnls", 20),
+        on_rows("forgetting fit", (4 * M, 16), "our plain fit", 1 / 1.3),
+        on_rows("linear pool", (100_000, 20), "NumPy on 1,000 samples a member", 20),
+        on_rows("interval score", (M, 8), "NumPy", 2),
         # The worst cases of the sweep.
         on_rows("blend", (2 * M, 2), "BLAS", 2),
         on_rows("covariance", (100_000, 500), "chunked BLAS", 1),

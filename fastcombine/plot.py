@@ -11,13 +11,23 @@ from ._solvers.validation import in_like_units
 
 try:
     from matplotlib.axes import Axes
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 except ImportError as error:
     raise ImportError("Plots need matplotlib: install fastcombine with its plot extra.") from error
 
-__all__ = ["cluster_centres", "correlation", "kappa_error", "nu_path", "templates", "weights"]
+__all__ = [
+    "cluster_centres",
+    "correlation",
+    "kappa_error",
+    "nu_path",
+    "templates",
+    "weights",
+    "weights_history",
+]
 
 MAX_LABELS = 60
 MAX_LEGEND = 10
+MAX_POINTS = 100
 
 
 def weights(model: Any, ax: Axes | None = None) -> Axes:
@@ -48,26 +58,35 @@ def nu_path(model: Any, ax: Axes | None = None, *, output: int | str = 0) -> Axe
         path, chosen = path._make(part[at] for part in path), chosen[at]
     ax = _axes(ax)
     by_member = path.weights.mean(axis=1) if path.weights.ndim == 3 else path.weights
-    heaviest = np.argsort(-by_member[0], kind="stable")
-    lines = [ax.plot(path.nu, by_member[:, at])[0] for at in heaviest[:MAX_LEGEND]]
-    for at in heaviest[MAX_LEGEND:]:
-        ax.plot(path.nu, by_member[:, at], color="0.8", zorder=1)
+    lines, names = _draw_weights(ax, path.nu, by_member, by_member[0], _members(model))
     ax.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(path.nu[1])))
     ax.set(xlabel="ν", ylabel="weight", xlim=(0, path.nu[-1]))
     losses = ax.twinx()
     lines += losses.plot(path.nu, path.loss, "k--")
     lines.append(ax.axvline(chosen, color="k", linestyle=":", clip_on=False))
     losses.set_ylabel("held-out squared loss")
-    names = [_plain(_members(model)[at]) for at in heaviest[:MAX_LEGEND]]
-    ax.legend(
-        lines,
-        [*names, "held-out loss", "chosen ν"],
-        loc="upper center",
-        bbox_to_anchor=(0.5, -0.15),
-        ncols=4,
-        fontsize="small",
-        frameon=False,
-    )
+    _legend_below(ax, lines, [*names, "held-out loss", "chosen ν"])
+    return ax
+
+
+def weights_history(model: Any, ax: Axes | None = None) -> Axes:
+    """Draw an `OnlineRegressor`'s weights over the time of its last call.
+
+    Neighbouring steps are averaged, so that there are at most 100 points.
+    """
+    history = _fitted(model, "weights_history_", "a fitted OnlineRegressor")
+    ax, width = _axes(ax), -(-len(history) // MAX_POINTS)
+    parts = np.array_split(np.arange(len(history)), -(-len(history) // width))
+    values = np.array([history[part].mean(axis=0) for part in parts])
+    times = model.history_times_[[part[len(part) // 2] for part in parts]]
+    if times.dtype.kind == "M":
+        locator = AutoDateLocator()
+        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    lines, names = _draw_weights(ax, times, values, np.abs(values).mean(axis=0), _members(model))
+    for line in lines if len(parts) < 10 else ():
+        line.set_marker("o")
+    ax.set(xlabel="time", ylabel="weight")
+    _legend_below(ax, lines, names)
     return ax
 
 
@@ -153,6 +172,22 @@ def cluster_centres(model: Any, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="first axis of error distance", ylabel="second axis")
     ax.margins(0.15)
     return ax
+
+
+def _draw_weights(
+    ax: Axes, places: Any, values: Any, sizes: Any, members: list[str]
+) -> tuple[list[Any], list[str]]:
+    """A line for each member. Return those of the largest, which have colours, and their names."""
+    order = np.argsort(-sizes, kind="stable")
+    lines = [ax.plot(places, values[:, at])[0] for at in order[:MAX_LEGEND]]
+    for at in order[MAX_LEGEND:]:
+        ax.plot(places, values[:, at], color="0.8", zorder=1)
+    return lines, [_plain(members[at]) for at in order[:MAX_LEGEND]]
+
+
+def _legend_below(ax: Axes, lines: list[Any], names: list[str]) -> None:
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15)}
+    ax.legend(lines, names, ncols=4, fontsize="small", frameon=False, **place)
 
 
 def _axes(ax: Axes | None) -> Axes:

@@ -12,9 +12,12 @@ import click
 import fastcombine as fc
 
 from .failures import OneLineGroup
-from .methods import METHOD_OPTIONS, METHODS, cluster_counts, numbers
+from .methods import METHOD_OPTIONS, METHODS, ONLINE_METHODS, cluster_counts, numbers
 
-RULES = "mean median trimmed-mean min max product geometric-mean vote borda cluster rank-mean"
+RULES = (
+    "mean median trimmed-mean min max product geometric-mean vote borda cluster rank-mean "
+    "linear-pool"
+)
 
 
 def options(*decorators: Any) -> Callable[[Any], Any]:
@@ -35,6 +38,7 @@ FILES = options(
     click.option("--columns", help="The columns of predictions, as a,b."),
     click.option("--ignore", help="Columns to pass over, as a,b."),
     click.option("--member", help="In a long table, the column that names the member."),
+    click.option("--level", help="For quantiles, the column of their levels."),
     click.option("--header/--no-header", default=None, help="For CSV, where that is unclear."),
     click.option(
         "--decimal", type=click.Choice([".", ","]), help="For CSV, where that is unclear."
@@ -63,8 +67,16 @@ SUBMISSION = options(
     click.option("--like", type=Path, help="A file whose header, rows and order to write."),
     click.option("--scoring", help="With --like: the metric, which calls for labels or not."),
 )
-TRAINING = options(
+BY = click.option("--by", help="The columns, as a,b, of groups that each get their own weights.")
+FORECASTS = options(
     click.option("--truth", type=Path, help="A file that holds the truth."),
+    BY,
+    click.option("--time", help="The column that says when each forecast was made."),
+    click.option("--known-at", help="The column that says when its truth was known."),
+    click.option("--resume", type=Path, help="An online model to go on from."),
+)
+TRAINING = options(
+    FORECASTS,
     click.option("--sample-weight", help="The column of row weights."),
     click.option("--groups", help="The column of groups, each of which is kept in one fold."),
     click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True),
@@ -95,19 +107,25 @@ def cli() -> None:
     """
 
 
+def refuse_overwriting(output: Path, files: Any, *others: Path | None) -> None:
+    from .._files.faults import FileError
+    from .._files.members import files_in, name_members
+
+    inputs = filter(None, [*name_members(files).values(), *others])
+    for path in (file for given in inputs for file in files_in(given)):
+        are_there = path.exists() and output.exists()
+        if path.samefile(output) if are_there else path.resolve() == output.resolve():
+            raise FileError(output, "this is also an input. Choose another output.")
+
+
 @contextlib.contextmanager
 def job(name: str, given: dict[str, Any], *other_inputs: Path | None) -> Iterator[Path]:
     """Guard the inputs, and show progress. Yields the output."""
-    from .._files.faults import FileError
-    from .._files.members import files_in, name_members
     from .._inputs.progress import show_bar
 
     output, progress = given.pop("output"), given.pop("progress")
     hidden = None if progress is None else not progress  # None hides it unless on a terminal
-    inputs = filter(None, [*name_members(given["files"]).values(), *other_inputs])
-    for path in (file for given_path in inputs for file in files_in(given_path)):
-        if path.exists() and output.exists() and path.samefile(output):
-            raise FileError(output, "this is also an input. Choose another output.")
+    refuse_overwriting(output, given["files"], *other_inputs)
     with show_bar(name, disable=hidden, delay=0 if progress else 1, leave=False):
         yield output
 
@@ -120,28 +138,38 @@ def open_files(given: dict[str, Any], **fixed: Any) -> Any:
 
     taken = {x.name: given.pop(x.name) for x in fields(Options) if x.name in given}
     taken = {name: value for name, value in taken.items() if value is not None}
-    for name in taken.keys() & {"target", "columns", "ignore", "classes"}:
+    for name in taken.keys() & {"target", "columns", "ignore", "classes", "by"}:
         taken[name] = split_list(taken[name])
     taken["id"] = tuple(map(split_list, taken["id"]))
     if "classes" in taken:
         taken["classes"] = as_given_classes(taken["classes"])
     files = FileStream(given.pop("files"), Options(**taken | fixed))
-    click.echo(files.layout)
+    click.echo("\n".join([str(files.layout), *files.remarks]))
     return files
 
 
 def train(given: dict[str, Any]) -> tuple[Any, Any]:
-    from .fitting import describe_task, fit_files
+    """The files, and a `Fit` or, for an online method, a `Backtest`."""
     from .scoring import located
 
-    files = open_files(given)
-    if not files.layout.truths:
+    method, resumed = given.pop("method"), given.pop("resume")
+    is_timed = any(given[name] for name in ("time", "known_at", "level")) or resumed
+    is_online = method in ONLINE_METHODS or (method == "auto" and bool(is_timed))
+    files = open_files(given, is_online=is_online)
+    if not (files.layout.truths or files.layout.truth_file):
         raise ValueError("Say where the truth is, with --target or --truth.")
-    click.echo(describe_task(files))
+    scoring, cv = given.pop("scoring", None), given.pop("cv", 5)
     with located(files, files.members):
-        return files, fit_files(
-            files, given.pop("method"), given.pop("scoring"), given.pop("cv"), given
-        )
+        if files.layout.options.is_online:
+            from .backtest import run_backtest
+
+            return files, run_backtest(files, method, resumed, given | {"scoring": scoring})
+        if resumed:
+            raise ValueError("--resume needs --method online.")
+        from .fitting import describe_task, fit_files
+
+        click.echo(describe_task(files))
+        return files, fit_files(files, method, scoring, cv, given)
 
 
 def write_results(
@@ -149,9 +177,9 @@ def write_results(
 ) -> None:
     from .results import Results
 
-    results = Results(files.layout, scoring, decision)
+    results = Results(files, scoring, decision)
     results.write(batches, output)
-    click.echo("\n".join([*results.remarks, f"Wrote {files.n_rows:,} rows to {output}"]))
+    click.echo("\n".join([*results.remarks, f"Wrote {results.n_rows:,} rows to {output}"]))
 
 
 @cli.command()
@@ -161,19 +189,18 @@ def fit(**given: Any) -> None:
     from .._saving.archive import write_archive
     from .._saving.atomic import check_writable
     from .._saving.records import Saved
-    from .fitting import describe_fit
 
     with job("fit", given, given["truth"]) as output:
         check_writable(output)
         files, result = train(given)
         write_archive(Saved(result.model.shareable()), output)
-        description = describe_fit(result, files.members)
+        description = result.describe(files.members)
     click.echo(f"{description}\n\nSaved {output}")
 
 
 @cli.command()
 @click.argument("model_file", metavar="MODEL", type=Path)
-@options(FILES, SUBMISSION)
+@options(FILES, BY, SUBMISSION)
 def score(model_file: Path, scoring: str | None, **given: Any) -> None:
     """Combine predictions with a saved model."""
     from .._files.writer import check_output
@@ -188,6 +215,9 @@ def score(model_file: Path, scoring: str | None, **given: Any) -> None:
             raise ValueError(f"{model_file} holds a {type(saved).__name__}, which cannot score.")
         model = replace(saved.model, nan_policy=given["nan_policy"] or saved.model.nan_policy)
         files = open_files(given, model=model, nan_policy=model.nan_policy)
+        if model.schema.has_groups != bool(files.layout.options.by):
+            had = "with --by: name that column" if model.schema.has_groups else "without --by"
+            raise ValueError(f"The model was fitted {had}.")
         method = model.predict if model.schema.form == "votes" else model.values
         scoring = scoring or model.scoring or getattr(model.method, "scoring", None)
         batches = scored_rows(files, method, model.schema.member_titles)
@@ -214,13 +244,39 @@ def blend(rule: str | None, scoring: str | None, **given: Any) -> None:
 
 
 @cli.command()
+@options(FILES, FORECASTS)
+@click.option("--method", type=click.Choice(ONLINE_METHODS), default="online", show_default=True)
+@click.option("--save", type=Path, help="A file for the model as it stands at the end.")
+def backtest(save: Path | None, **given: Any) -> None:
+    """Blend each forecast from what was known before it, and compare the losses."""
+    from .._files.writer import check_output
+    from .._saving.archive import write_archive
+    from .._saving.atomic import check_writable
+    from .._saving.records import Saved
+
+    if save and save.suffix != ".npz":
+        raise ValueError("--save needs a name that ends in .npz.")
+    if save:
+        check_writable(save)
+        refuse_overwriting(save, given["files"], given["truth"], given["output"])
+    with job("backtest", given, given["truth"], given["resume"]) as output:
+        check_output(output)
+        files, result = train(given)
+        click.echo(f"{result.describe(files.members)}\n")
+        write_results(files, [result.scored], None, output)
+        if save:
+            write_archive(Saved(result.model), save)
+            click.echo(f"Saved {save}")
+
+
+@cli.command()
 @options(FILES, MEANING, TRAINING)
 def report(**given: Any) -> None:
     """Write one HTML page: what blending gains, and which members to keep."""
     from .._saving.atomic import replacing
     from .report import render
 
-    with job("report", given, given["truth"]) as output, replacing(output) as page:
+    with job("report", given, given["truth"], given["resume"]) as output, replacing(output) as page:
         page.write(render(*train(given)).encode())
     click.echo(f"Wrote {output}")
 

@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 # The library's messages name its arguments.
-ARGUMENT = re.compile(r"\b(nan_policy|inputs|task|classes|scoring)=(?:'(\w+)')?")
+ARGUMENT = re.compile(
+    r"\b(nan_policy|inputs|task|classes|scoring|by|time|known_at|half_life)=(?:'(\w+)')?"
+)
 
 
 def as_option(found: re.Match[str]) -> str:
@@ -24,7 +26,9 @@ class OneLineGroup(click.Group):
         except MemoryError as error:
             raise click.ClickException(str(error) or "There is not enough memory.") from None
         except (ValueError, OSError, ImportError) as error:
-            raise click.ClickException(ARGUMENT.sub(as_option, one_line(str(error)))) from None
+            raise click.ClickException(
+                ARGUMENT.sub(as_option, one_line(str(error)).replace("their levels=", "--level"))
+            ) from None
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # polars' panics are no Exception

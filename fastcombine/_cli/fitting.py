@@ -70,6 +70,27 @@ class Fit:
             return f"an even sample of {n_compared:,} of the {self.n_rows:,} rows"
         return f"all {self.n_rows:,} rows"
 
+    def describe(self, members: list[str]) -> str:
+        lines = [f"Method: {self.method.replace('_', '-')}"]
+        if (groups := getattr(self.model.fit, "groups", None)) is not None:
+            lines.append(
+                f"Each of {len(groups):,} groups has its own weights, about these overall ones."
+            )
+        if (unused := self.model.reader.unused) is not None:
+            used = list(compress(members, ~unused))
+            lines.append(f"It uses {len(used)} of the members: {', '.join(used)}")
+        if (weights := self.weights()) is None:
+            if (importance := self.importance()) is not None:
+                lines += ["", "Importance, in a blend of all the members:", str(importance)]
+        else:
+            lines += ["", f"{weights[0]}:"]
+            lines += [
+                f"  {value:8.4f}  {name}" for name, value in zip(members, weights[1], strict=True)
+            ]
+        return "\n".join(
+            [*lines, "", f"Held-out comparison, on {self.compared_rows}:", str(self.comparison)]
+        )
+
 
 def fit_files(
     files: FileStream, method: str, scoring: str | None, cv: int, options: dict[str, Any]
@@ -78,6 +99,10 @@ def fit_files(
     nan_policy = files.layout.options.nan_policy
     listed = files.classes if files.layout.options.classes else None
     chosen = make_method(method, files.task, options, scoring, cv)
+    for name in files.layout.options.context:
+        if name in ("level", "known_at") or not chosen.takes_groups:
+            able = "online" + " or min-variance" * (name in ("by", "time"))
+            raise ValueError(f"--{name.replace('_', '-')} needs --method {able}.")
     stream = Sampling(files, CHOOSING_CELLS if isinstance(chosen, Auto) else SHOWING_CELLS)
     data = open_training(
         open_source(stream),
@@ -91,9 +116,8 @@ def fit_files(
         data.reduce(CheckRows())
     assert stream.kept is not None
     assert stream.n_rows is not None
-    P, y, weights, groups = stream.kept
-    sample = open_training(open_source(P, y, weights), nan_policy, schema=data.schema)
-    sample = with_groups(sample, groups)
+    sample = open_training(open_source(*stream.kept.part), nan_policy, schema=data.schema)
+    sample = with_groups(sample, stream.kept.groups)
     name = method.replace("-", "_")
     comparison: Comparison | TooFewRowsError
     if model is None:
@@ -114,11 +138,11 @@ def fit_files(
         except TooFewRowsError as error:
             comparison = error
     return Fit(
-        replace(model, scoring=scoring),
+        replace(model, scoring=scoring, columns=files.layout.options.context or None),
         name,
         comparison,
         stream.n_rows,
-        len(y),
+        stream.kept.n_rows,
         sample,
         cv,
         method == "auto",
@@ -139,22 +163,4 @@ def describe_task(files: FileStream) -> str:
         f"Task: classification into {len(meaning.classes)} classes "
         f"({shown(meaning.classes.tolist())}), "
         f"with {n_members} members' {given}{' of one class' * (meaning.form == 'binary')}."
-    )
-
-
-def describe_fit(fit: Fit, members: list[str]) -> str:
-    lines = [f"Method: {fit.method.replace('_', '-')}"]
-    if (unused := fit.model.reader.unused) is not None:
-        used = list(compress(members, ~unused))
-        lines.append(f"It uses {len(used)} of the members: {', '.join(used)}")
-    if (weights := fit.weights()) is None:
-        if (importance := fit.importance()) is not None:
-            lines += ["", "Importance, in a blend of all the members:", str(importance)]
-    else:
-        lines += ["", f"{weights[0]}:"]
-        lines += [
-            f"  {value:8.4f}  {name}" for name, value in zip(members, weights[1], strict=True)
-        ]
-    return "\n".join(
-        [*lines, "", f"Held-out comparison, on {fit.compared_rows}:", str(fit.comparison)]
     )

@@ -9,6 +9,9 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "auto": ("auto", {}),
     "stack": ("stack", {}),
     "min-variance": ("min_variance", {}),
+    "online": ("online", {}),
+    "mlpol": ("online", {"method": "mlpol"}),
+    "boa": ("online", {"method": "boa"}),
     "templates": ("decision_template", {}),
     "gaussian-templates": ("gaussian_template", {}),
     "cluster": ("cluster", {}),
@@ -22,6 +25,9 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "mean": ("rule", {"rule": "mean"}),
     "median": ("rule", {"rule": "median"}),
 }
+
+
+ONLINE_METHODS = [name for name, (record, _) in METHODS.items() if record == "online"]
 
 
 def number_or_cv(text: str) -> float | str:
@@ -53,6 +59,7 @@ METHOD_OPTIONS = [
     ),
     click.option("--penalty", help="min-variance: entropy or gini."),
     click.option("--nu", type=number_or_cv, help="min-variance: the penalty's strength."),
+    click.option("--half-life", type=float, help="min-variance: in rows."),
     click.option("--similarity", help="templates: euclidean, cosine, manhattan, jaccard, ..."),
     click.option("--pooling", type=float, help="gaussian-templates: from 0 to 1."),
     click.option("--shrinkage", type=float, help="gaussian-templates: from 0 to 1."),
@@ -76,7 +83,7 @@ def make_method(name: str, task: str, options: dict[str, Any], scoring: str | No
     record, parameters = METHODS[name][0], dict(METHODS[name][1])
     kind = RECORDS[record]
     if task not in kind.tasks:
-        raise ValueError(f"The method {name} is for classification, and the task is {task}.")
+        raise ValueError(f"The method {name} is for {kind.tasks[0]}, and the task is {task}.")
     for option, value in options.items():
         parameter = option.removeprefix("cluster_").replace("per_class", "per_output")
         if value is None:
@@ -85,7 +92,7 @@ def make_method(name: str, task: str, options: dict[str, Any], scoring: str | No
         if parameter in parameters or parameter not in attributes_of(kind) or is_idle:
             raise ValueError(f"--{option.replace('_', '-')} does not apply to {name} for {task}.")
         parameters[parameter] = value.replace("-", "_") if isinstance(value, str) else value
-    if options["loss"] is None:  # which says what to fit for, where --scoring only judges
+    if options.get("loss") is None:  # which says what to fit for, where --scoring only judges
         parameters |= {
             x: y for x, y in (("scoring", scoring), ("cv", cv)) if x in attributes_of(kind)
         }

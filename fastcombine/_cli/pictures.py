@@ -12,6 +12,8 @@ from .. import plot
 from .._analysis.diversity import Diversity
 from .._analysis.importance import Importance
 from .._analysis.pruning import Pruning
+from .._estimators.shells import estimator_of
+from .._methods.model import Model
 from .wording import Scale
 
 BLUE, GREY = "#2f6db5", "#8b94a1"
@@ -78,3 +80,7 @@ def by_count(pruning: Pruning, scale: Scale) -> str:
 def correlation(diversity: Diversity) -> str:
     side = min(2.8 + len(diversity.members) / 5, 11)
     return as_source(plot.correlation(diversity, new_axes(side + 1, side)))
+
+
+def weights_history(model: Model) -> str:
+    return as_source(plot.weights_history(estimator_of(model), new_axes(7, 4)))

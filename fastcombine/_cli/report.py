@@ -12,6 +12,7 @@ from .._analysis.comparison import Comparison
 from .._analysis.pruning import prune
 from .._files.stream import FileStream
 from . import pictures
+from .backtest import Backtest
 from .fitting import Fit, describe_task
 from .wording import MEASURES, Scale, method_name
 
@@ -26,18 +27,36 @@ class Member(NamedTuple):
     is_kept: bool
 
 
-def render(files: FileStream, fit: Fit) -> str:
-    if not isinstance(fit.comparison, Comparison):
-        raise fit.comparison
-    diversity = fc.diversity(files, nan_policy=fit.model.nan_policy)
+def render(files: FileStream, result: Fit | Backtest) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
         trim_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    if isinstance(result, Backtest):
+        template, values = "backtest.html", backtest_values(result)
+    else:
+        template, values = "report.html", fit_values(files, result)
+    return environment.get_template(template).render(version=fc.__version__, **values)
+
+
+def backtest_values(backtest: Backtest) -> dict[str, Any]:
+    if not backtest.losses:
+        raise ValueError("No forecast has its truth yet, so there is nothing to report.")
+    return {
+        "backtest": backtest,
+        "scale": Scale.of(backtest.metric, backtest.losses[0].loss),
+        "history": pictures.weights_history(backtest.model),
+    }
+
+
+def fit_values(files: FileStream, fit: Fit) -> dict[str, Any]:
+    if not isinstance(fit.comparison, Comparison):
+        raise fit.comparison
+    diversity = fc.diversity(files, nan_policy=fit.model.nan_policy)
     weights = fit.weights()
-    return environment.get_template("report.html").render(
+    return dict(
         task=describe_task(files),
         fit=fit,
         diversity=diversity,
@@ -47,7 +66,6 @@ def render(files: FileStream, fit: Fit) -> str:
         measures=MEASURES,
         method_name=method_name,
         max_shown=MAX_SHOWN,
-        version=fc.__version__,
         **findings(fit, fit.comparison),
     )
 

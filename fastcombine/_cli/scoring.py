@@ -30,16 +30,16 @@ def located(files: FileStream, members: list[str], first_row: int = 0) -> Iterat
 
 
 def scored_rows(
-    files: FileStream, score: Callable[[Any], Any], members: list[str], all_at_once: bool = False
+    files: FileStream, score: Callable[..., Any], members: list[str], all_at_once: bool = False
 ) -> Iterator[Scored]:
     n_rows = 0
     progress.begin_pass(files.n_rows)
     for rows in files.rows(all_at_once):
         with located(files, members, n_rows), progress.hidden():
-            values = score(rows.P)
+            values = score(rows.P, by=rows.context["by"]) if "by" in rows.context else score(rows.P)
         n_rows += len(values)
         progress.advance(len(values))
-        yield Scored(rows.lead, values)
+        yield Scored(rows.carried or rows.lead, values)
 
 
 def blender(files: FileStream, rule: str, parameters: dict[str, Any]) -> Callable[[Any], Any]:
@@ -48,6 +48,7 @@ def blender(files: FileStream, rule: str, parameters: dict[str, Any]) -> Callabl
         combine,
         rule=rule.replace("-", "_"),
         nan_policy=files.layout.options.nan_policy,
+        levels=files.levels,
         task=meaning.task,
         inputs=meaning.inputs,
         classes=meaning.classes,

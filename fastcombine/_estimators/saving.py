@@ -14,8 +14,8 @@ from .shells import estimator_of
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator, an `ErrorCovariance` or a report to one .npz file.
 
-    The file holds plain arrays and a JSON header: no pickle, and no training rows. It is written
-    atomically, at exactly the path given.
+    The file holds plain arrays and a JSON header: no pickle, and no training rows but those that an
+    `OnlineRegressor` has yet to learn from. It is written atomically, at exactly the path given.
     """
     kind = type(model)
     if isinstance(model, Combiner) and getattr(fastcombine, kind.__name__, None) is kind:

@@ -10,12 +10,13 @@ from .._methods.model import Model
 from .base import Combiner
 
 
-def unfitted_estimator(method: Method[Any], schema: Schema) -> Combiner:
+def unfitted_estimator(method: Method[Any], schema: Schema, nan_policy: str = "raise") -> Combiner:
     kind = "Regressor" if schema.problem.is_regression else "Classifier"
     estimator: Combiner = getattr(fastcombine, method.name + kind)()
     known = vars(method) | {
         "per_class": getattr(method, "per_output", None),
         "classes": schema.column_classes if schema.has_declared_classes else None,
+        "nan_policy": nan_policy,
         "inputs": schema.problem.inputs,
     }
     estimator.set_params(**{x: known[x] for x in estimator.get_params(deep=False) if x in known})
@@ -24,6 +25,6 @@ def unfitted_estimator(method: Method[Any], schema: Schema) -> Combiner:
 
 def estimator_of(model: Model, parameters: dict[str, Any] | None = None) -> Combiner:
     """A model in its estimator, whose parameters are by default those that it was fitted with."""
-    estimator = unfitted_estimator(model.method, model.schema)
-    estimator.set_params(**{"nan_policy": model.nan_policy} | (parameters or {}))
+    estimator = unfitted_estimator(model.method, model.schema, model.nan_policy)
+    estimator.set_params(**parameters or {})
     return estimator._adopt(model)

@@ -1,7 +1,9 @@
 """Opens the members' files and has their layout settled."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from .._inputs.problem import REGRESSION
 from . import roles
 from .declarations import with_declared
 from .faults import FileError
@@ -10,6 +12,7 @@ from .layout import Layout
 from .options import Options
 from .settle import Settling
 from .table import FileTable
+from .truth_file import TruthFile
 
 
 class Files:
@@ -42,6 +45,10 @@ class Files:
     def settle(self, options: Options) -> Layout:
         tables = {name: self.open(path, options, name) for name, path in self.paths.items()}
         options = with_declared(options, [table.names for table in tables.values()])
+        if options.is_online:
+            options = replace(options, nan_policy="omit", task=options.task or REGRESSION)
+        if options.like and options.is_arranged:
+            raise FileError(options.like, "--like cannot lay out quantiles, or rows in time order.")
         truth, like = (
             self.open(x, options, "") if x else None for x in (options.truth, options.like)
         )
@@ -49,4 +56,11 @@ class Files:
             roles.find_anywhere(list(tables.values()), name)
         if options.member:
             tables = self.split(tables, options.member)
-        return Settling(tables, truth, like, options).layout()
+        if not (options.is_online and truth):
+            return Settling(tables, truth, like, options).layout()
+        first = next(iter(tables.values()))
+        lacking = [name for name in options.context_columns if first.find(name) is None]
+        own = replace(options, truth=None, target=())
+        layout = Settling(tables, None, like, own, lacking).layout()
+        truth_file = TruthFile.of(truth, first.titles(layout.keys[first]), lacking, options)
+        return replace(layout, options=options, truth_file=truth_file)

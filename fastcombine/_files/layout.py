@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,16 @@ from .keys import Keys
 from .names import shown
 from .options import Options
 from .table import FileTable
+
+if TYPE_CHECKING:
+    from .truth_file import TruthFile
+
+CONTEXT_NOUNS = {
+    "by": "Weights follow each",
+    "time": "Forecasts are made at",
+    "known_at": "Their truth is known at",
+    "level": "Quantile levels are",
+}
 
 
 class Place(NamedTuple):
@@ -75,6 +85,7 @@ class Meaning:
     classes: NDArray[Any] | None = None  # in the order of unnamed columns
     output_names: tuple[str, ...] | None = None
     is_presumed: bool = False  # whether the outputs are classes only since rows sum to 1
+    levels: tuple[float, ...] | None = None  # if a member's columns are quantiles
 
     @property
     def names(self) -> list[str]:
@@ -93,10 +104,12 @@ class Layout:
     truths: list[Place]  # every copy is read, since they must agree
     weights: Place | None
     groups: Place | None
+    context: dict[str, list[list[Place]]]  # for each kind and each of its columns, every copy
     copies: list[list[Place]]  # columns that are passed over because every file has the same
     rivals: list[Reading]  # if the outputs were found by elimination, each choice of them
     like: Place | None  # the columns to fill in the file to imitate
     renamed: dict[str, str]  # members that the model knows under another name
+    truth_file: "TruthFile | None" = None  # for forecasts, in place of `truths`
 
     def __str__(self) -> str:
         def titles(places: Iterable[Place]) -> str:
@@ -116,6 +129,9 @@ class Layout:
             )
             if any(places)
         ]
+        if self.truth_file:
+            roles.append(str(self.truth_file))
+        roles += [f"{CONTEXT_NOUNS[x]} {shown(y)}" for x, y in self.options.context.items()]
         if not self.is_joined and len(self.keys) > 1:
             roles.append("Rows are matched by position")
         elif key:

@@ -32,7 +32,7 @@ def wanted_outputs(truth: Place | None, options: Options) -> Wanted:
         schema = options.model.schema
         problem = schema.problem
         names = problem.outputs if problem.is_classification else problem.output_names or ()
-        widths = (1, problem.n_outputs) if problem.is_classification else (problem.n_outputs,)
+        widths = (1, problem.n_outputs) if problem.is_classification else (problem.n_truth_columns,)
         return Wanted(list(map(str, names)), widths, problem.is_classification)
     is_apart = options.task in (REGRESSION, MULTILABEL)
     if truth is not None and width_of(truth) > 1:

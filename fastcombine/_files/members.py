@@ -45,6 +45,8 @@ def files_in(path: Path) -> list[Path]:
 
 def entries_of(folder: Path) -> list[Path]:
     """The members in a lone folder: what it holds, unless that is one table in parts."""
+    if (folder / "model-output").is_dir():  # a whole hub
+        folder /= "model-output"
     entries = list(dict.fromkeys(folder / x.relative_to(folder).parts[0] for x in files_in(folder)))
     is_one_table = all(
         "=" in entry.name if entry.is_dir() else is_part_name(entry.name.partition(".")[0])

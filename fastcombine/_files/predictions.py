@@ -51,6 +51,13 @@ class PredictionFiles(FileStream):
         In a long table, the column that names each row's member.
     sample_weight, groups : str, optional
         The columns of row weights, and of groups that cross-validation keeps in one fold.
+    by : str or list of str, optional
+        The columns that name each row's group, for weights that follow it.
+    time, known_at : str, optional
+        The columns of each forecast's time, and of when its truth was known. With `time`, the rows
+        are held in memory in its order, and members and truth may lack any of them.
+    level : str, optional
+        The column of quantile levels. The rows of one forecast are gathered into one, in memory.
     task : {"classification", "regression", "multilabel"}, optional
     inputs : {"probabilities", "logits", "scores"}
     classes : list, optional
@@ -69,6 +76,7 @@ class PredictionFiles(FileStream):
     members : list of str
     task : str
     classes : ndarray or None
+    levels : tuple of float or None
     layout
         Print it to see which columns were taken for what.
     """
@@ -85,6 +93,10 @@ class PredictionFiles(FileStream):
         member: str | None = None,
         sample_weight: str | None = None,
         groups: str | None = None,
+        by: str | Sequence[str] | None = None,
+        time: str | None = None,
+        known_at: str | None = None,
+        level: str | None = None,
         task: str | None = None,
         inputs: str = "probabilities",
         classes: Any = None,
@@ -110,6 +122,11 @@ class PredictionFiles(FileStream):
             member=member,
             sample_weight=sample_weight,
             groups=groups,
+            by=as_names(by),
+            time=time,
+            known_at=known_at,
+            level=level,
+            is_online=time is not None and task in (None, "regression"),
             task=task,
             inputs=inputs,
             classes=() if classes is None else tuple(np.asarray(classes).tolist()),

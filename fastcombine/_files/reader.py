@@ -1,15 +1,19 @@
 """Reads the members' files by their layout, a batch at a time."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from .._inputs.source import Part
 from .advice import other_joins
+from .context import context_of
 from .faults import FileError, MissingKeyError, RepeatedKeyError, UnclearError
 from .join import Cursor, Join, Side, stacked
-from .keys import united_keys
+from .keys import describe_key, united_keys
 from .layout import Layout, Place, is_off_one
 from .names import shown
 from .spool import Spool, Ticket
@@ -28,6 +32,28 @@ class FileRows(NamedTuple):
     y: Any
     weights: pl.Series | None
     groups: pl.Series | None
+    context: dict[str, Any]
+    carried: dict[str, pl.Series]  # all of a table that the output extends
+
+    @property
+    def part(self) -> Part:
+        return Part(self.P, self.y, self.weights, self.context)
+
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.P.values())))
+
+    def take(self, rows: NDArray[Any]) -> "FileRows":
+        def taken(field: Any) -> Any:
+            if isinstance(field, dict):
+                return {name: column[rows] for name, column in field.items()}
+            return None if field is None else field[rows]
+
+        return FileRows(*map(taken, self))
+
+    def describe(self, row: int) -> str:
+        key = pl.DataFrame([cells[row : row + 1] for cells in self.lead.values()])
+        return describe_key(key) if self.lead else f"row {row + 1} in the order of time"
 
 
 class RowReader:
@@ -138,11 +164,27 @@ class RowReader:
         ids = {
             x: frames[lead.table][str(at)].alias(x) for x, at in zip(names, columns, strict=True)
         }
-        return FileRows(ids, outputs, y, weights, groups)
+        context = {
+            name: context_of(
+                name,
+                [completed(copies, frames)[str(copies[0].columns[0])] for copies in places],
+                places[0][0].table.path,
+            )
+            for name, places in layout.context.items()
+        }
+        carried = {}
+        if extends_table(layout):
+            own = frames[lead.table]
+            carried = {x: own[str(at)].alias(x) for at, x in enumerate(lead.table.names)}
+        return FileRows(ids, outputs, y, weights, groups, context, carried)
 
     def describe_row(self, row: int) -> str:
         first = self.sides[0]
         return f"at {first.describe_row(row)}" if first.key else f"in data row {row + 1}"
+
+
+def extends_table(layout: Layout) -> bool:
+    return layout.options.extends_table and len(layout.keys) == 1
 
 
 def sides_of(layout: Layout) -> list[Side]:
@@ -155,8 +197,11 @@ def sides_of(layout: Layout) -> list[Side]:
         side.may_lack, side.may_exceed = layout.may_lack_rows, layout.like is not None
     for table, columns in layout.truths:
         (sides[table].texts if has_classes else sides[table].numbers).extend(columns)
-    for table, columns in filter(None, [layout.groups, *(x for y in layout.copies for x in y)]):
+    copies = chain(*layout.copies, *chain(*layout.context.values()))
+    for table, columns in filter(None, [layout.groups, *copies]):
         sides[table].texts.extend(columns)
+    for side in sides.values() if extends_table(layout) else ():
+        side.texts.extend(range(len(side.table.names)))
     if layout.weights:
         sides[layout.weights.table].numbers.extend(layout.weights.columns)
     if layout.like:

@@ -95,6 +95,12 @@ def find_anywhere(tables: list[FileTable], name: str | None) -> Place | None:
     return Place(table, (table.require(name),))
 
 
+def find_everywhere(tables: list[FileTable], name: str) -> list[Place]:
+    """A column in each table that has it."""
+    found = [Place(table, (at,)) for table in tables if (at := table.find(name)) is not None]
+    return found or [Place(tables[0], (tables[0].require(name),))]
+
+
 def refuse_unused_weights(table: FileTable, candidates: list[int], options: Options) -> None:
     """A lone column named weight is the very thing that is predicted."""
     for name in table.titles(candidates) if len(candidates) > 1 else ():

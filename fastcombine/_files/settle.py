@@ -1,10 +1,13 @@
 """Settles a layout from the options and from the columns' names and types."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 from .._inputs.problem import CLASSIFICATION
 from . import roles, wide
 from .faults import Reading, UnclearError
+from .intervals import with_intervals
 from .keys import Keys
 from .layout import Layout, Meaning, Member, Place
 from .like import find_slots
@@ -25,7 +28,9 @@ class Settling:
         truth: FileTable | None,
         like: FileTable | None,
         options: Options,
+        elsewhere: Sequence[str] = (),
     ) -> None:
+        """`elsewhere` is the columns of context that these tables lack."""
         self.named, self.truth, self.like, self.options = tables, truth, like, options
         self.tables = list(tables.values())
         self.free = {
@@ -33,6 +38,13 @@ class Settling:
             for table in (like, *self.tables, truth)
             if table is not None
         }
+        self.context = {
+            name: [roles.find_everywhere(list(self.free), title) for title in titles]
+            for name, titles in options.context.items()
+            if not set(titles) & set(elsewhere)
+        }
+        for title, table in product(options.context_columns, self.tables):
+            table.ids |= {at for at in [table.find(title)] if at is not None}
         self.guessed: dict[FileTable, Found] = {}  # outputs that were found by elimination
         self.renamed: dict[str, str] = {}
 
@@ -56,6 +68,8 @@ class Settling:
         for member in members:
             self.take(Place(member.table, member.columns))
         meaning, members = interpret(members, truth, wanted, options)
+        if options.has_intervals:
+            meaning, members = with_intervals(meaning, members, options)
         like = None
         if self.like is not None:
             shared = list(self.tables[0].titles(self.free[self.tables[0]]))
@@ -68,7 +82,8 @@ class Settling:
         keys, is_joined = (declared, len(declared) > 1) if declared else self.infer_keys()
         first = members[0]
         key = first.table.titles(keys[first.table])
-        if len(members) == 1 and len(key) > 1 and not options.id and not options.member:
+        is_declared = options.id or options.member or options.context
+        if len(members) == 1 and len(key) > 1 and not is_declared:
             wide.refuse_long(first.table, key[::-1], options, {"id": (key,)})
         if not is_joined and not wanted.widths:
             self.refuse_keyless_outputs(first, meaning)
@@ -84,6 +99,7 @@ class Settling:
             truths=truths,
             weights=weights,
             groups=roles.find_anywhere(sources, options.groups),
+            context=self.context,
             copies=self.find_copies(keys, is_joined, meaning),
             rivals=self.rival_readings(members, keys),
             like=like,

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._inputs.faults import BadValueError
-from .._inputs.source import Stream
+from .._inputs.source import Part, Stream
 from .advice import advised
+from .arrange import arrange
 from .faults import FileError, UnclearError
 from .files import Files
 from .members import files_in, name_members
@@ -21,7 +22,7 @@ MAX_TRIAL_BYTES = 2**27  # advice on larger files is tried on their layout, and 
 
 class FileStream(Stream):
     def __init__(self, files: Any, options: Options) -> None:
-        paths = name_members(files)
+        paths, options = name_members(files), options.for_model()
         if not paths:
             raise ValueError("No prediction files were given.")
         if options.truth and options.truth.resolve() in map(Path.resolve, paths.values()):
@@ -36,7 +37,13 @@ class FileStream(Stream):
         self._reader, meaning = RowReader(self.layout), self.layout.meaning
         self.members = [member.name for member in self.layout.members]
         self.task, self.classes, self.inputs = meaning.task, meaning.classes, meaning.inputs
-        self.n_rows = self._reader.sides[0].table.n_rows
+        self.n_rows, self.levels = self._reader.sides[0].table.n_rows, meaning.levels
+        self.remarks: list[str] = []
+        self._arranged: FileRows | None = None
+        if self.layout.options.is_arranged:
+            (rows,) = self.rows(all_at_once=True)
+            self._arranged, self.levels, self.remarks = arrange(rows, self.layout)
+            self.n_rows = self._arranged.n_rows
 
     @contextlib.contextmanager
     def _advising(self) -> Iterator[None]:
@@ -52,6 +59,9 @@ class FileStream(Stream):
                 pass
 
     def rows(self, all_at_once: bool = False) -> Iterator[FileRows]:
+        if self._arranged is not None:
+            yield self._arranged
+            return
         self._refuse_changes()
         with self._advising():
             for rows in self._reader.rows(all_at_once):
@@ -60,14 +70,15 @@ class FileStream(Stream):
         self._refuse_changes()
         self.n_rows = self._reader.n_rows
 
-    def parts(self) -> Iterator[tuple[Any, Any, Any]]:
-        return ((rows.P, rows.y, rows.weights) for rows in self.rows())
+    def parts(self) -> Iterator[Part]:
+        return (rows.part for rows in self.rows())
 
-    def first_part(self) -> tuple[Any, Any, Any]:
+    def first_part(self) -> Part:
+        if self._arranged is not None:
+            return self._arranged.part
         self._refuse_changes()
         with self._advising():
-            rows = self._reader.unjoined_rows()
-        return rows.P, rows.y, rows.weights
+            return self._reader.unjoined_rows().part
 
     def groups(self) -> Any:
         if self.layout.groups is None:
@@ -81,11 +92,15 @@ class FileStream(Stream):
 
     def locate(self, error: BadValueError, member: str | None, first_row: int = 0) -> FileError:
         """Restate an error about a row and a member as one about a file and an id."""
-        layout, place = self.layout, self._reader.describe_row(first_row + error.row)
+        layout, row = self.layout, first_row + error.row
+        if self._arranged is None:
+            place = self._reader.describe_row(row)
+        else:
+            place = f"at {self._arranged.describe(row)}"
         if member in self.members:
             table = layout.members[self.members.index(member)].table
             return FileError(table.path, f"{place}, member {member!r}: {error.fault}")
-        if error.subject == "y":
+        if error.subject == "y" and layout.truths:
             return FileError(layout.truths[0].table.path, f"{place}, the truth: {error.fault}")
         if error.subject == "sample_weight" and layout.weights:
             return FileError(layout.weights.table.path, f"{place}, the weight: {error.fault}")

@@ -1,5 +1,8 @@
 """When each row was forecast, and when its truth was known: numbers, or dates."""
 
+import contextlib
+import re
+from datetime import UTC, date, datetime
 from numbers import Real
 from typing import Any
 
@@ -7,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import is_missing, library_of, read_rows, slice_rows
+from .groups import factorize
 
 Times = NDArray[Any]
 
@@ -22,15 +26,27 @@ def read_times(source: Any, rows: slice, name: str) -> Times:
         return values
     if values.dtype.kind in "iubf":
         return values.astype(np.float64 if values.dtype.kind == "f" else np.int64, copy=False)
-    items = [None if is_missing(item) else item for item in values.tolist()]
+    found, codes = factorize(source, rows)
+    items = [None if is_missing(item) else item for item in found.tolist()]
     if all(item is None or isinstance(item, Real) for item in items):
-        return np.array(items, np.float64)
-    try:
-        return np.array(items, "datetime64")
-    except ValueError as error:
-        raise ValueError(
-            f"{name} must hold numbers, dates, or text such as 2025-01-31 ({error})."
-        ) from None
+        return np.array(items, np.float64)[codes]
+    moments = np.array(
+        [item if item is None else as_moment(item, name) for item in items], "datetime64"
+    )
+    days = moments.astype("datetime64[D]")
+    return (days if np.array_equal(days, moments, equal_nan=True) else moments)[codes]
+
+
+def as_moment(item: Any, name: str) -> Any:
+    if isinstance(item, str):
+        is_month = re.fullmatch(r"\d{4}-\d\d", item)
+        with contextlib.suppress(ValueError):
+            item = datetime.fromisoformat(f"{item}-01" if is_month else item)
+    if not isinstance(item, date | np.datetime64):
+        raise ValueError(f"{name} must hold numbers, or dates such as 2025-01-31, not {item!r}.")
+    if isinstance(item, datetime) and item.tzinfo:
+        return item.astimezone(UTC).replace(tzinfo=None)
+    return item
 
 
 def is_gap(times: Times) -> NDArray[np.bool_]:

@@ -26,7 +26,7 @@ from .._scoring.rules import ROW_RULES, rule_scorer
 from .._summaries.base import Floats
 from .base import members_without_weight
 
-RULES = (*ROW_RULES, "rank_mean", "linear_pool")
+RULES = (*ROW_RULES, "rank_mean")
 QUANTILE_RULES = "mean", "median", "trimmed_mean", "linear_pool"
 WIDEST_ROW = 4096  # outputs; beyond this, a member's values are read as one long column
 
@@ -89,7 +89,7 @@ def combine(
     >>> combine([["a", "a", "b"]], "vote")
     array(['a'], dtype='<U1')
     """
-    check_choice("rule", rule, *RULES)
+    check_choice("rule", rule, *RULES, "linear_pool")
     check_choice("task", task, None, *TASKS)
     check_trim(trim)
     shape = None

@@ -30,6 +30,7 @@ class Model:
     summary: Counted[Any] | None = None  # of all the rows so far, if the method can go on from one
     summariser: Summariser | None = None
     scoring: str | None = None  # the metric that the command was given
+    columns: dict[str, Any] | None = None  # and its columns of context, by their kinds
 
     def __post_init__(self) -> None:
         omits(self.nan_policy)
@@ -64,11 +65,10 @@ class Model:
         return reader
 
     def open(self, P: Any, by: Any) -> Dataset:
-        if by is None:
-            return Dataset(open_source(P), self.reader)
-        if not self.schema.has_groups:
+        source = open_source(P) if by is None else open_source(P, context={"by": by})
+        if "by" in source.first.context and not self.schema.has_groups:
             raise ValueError("This model was fitted without by=, so it knows no groups.")
-        return Dataset(open_source(P, context={"by": by}), self.reader)
+        return Dataset(source, self.reader)
 
     def values(self, P: Any, scorer: Scorer | None = None, by: Any = None) -> Any:
         """Predictions, or probabilities."""

@@ -44,6 +44,20 @@ class Expert:
             return n_members + 3, padded(n_members + 2)
         return ROWS_PER_LEVEL * n_levels, padded(n_members)
 
+    def widened(self, memory: Floats, n_members: int, n_new: int) -> Floats:
+        """A memory with room for more members, which have been absent so far."""
+        if self.kind == "taming":
+            return memory
+        n_lines, width = memory.shape[1], n_members
+        lines, columns = np.arange(n_lines), np.arange(width)
+        if self.kind == "ridge":  # the constant and the error come after the members
+            lines[n_members:] += n_new
+            width, columns = n_members + 2, lines[:-1]
+        shape = self.memory_shape(n_members + n_new, n_lines // ROWS_PER_LEVEL)
+        result = np.zeros((len(memory), *shape))
+        result[:, lines[:, None], columns] = memory[..., :width]
+        return result
+
     def step_cost(self, n_members: int, n_levels: int) -> float:
         """Roughly, in operations."""
         if self.kind == "ridge":
@@ -93,11 +107,11 @@ FOR_NUMBERS = (
 )
 FOR_QUANTILES = (
     TAMING,
-    Expert("recent_loss", False, 2, sharpness=3, level_share=0.5),
-    Expert("recent_loss", True, 2, sharpness=3, level_share=0.5),
+    Expert("recent_loss", False, 1, sharpness=3),
+    Expert("recent_loss", True, 1, sharpness=3),
     Expert("mlpol", False, 5, level_share=1),
-    Expert("mlpol", True, 200, level_share=0.5),
-    Expert("recent_loss", True, 50, sharpness=10, level_share=1),
+    Expert("mlpol", False, 200, level_share=0.5),
+    Expert("recent_loss", False, 200, sharpness=10, level_share=1),
 )
 
 

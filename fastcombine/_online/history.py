@@ -27,7 +27,7 @@ class History:
         self.times = np.append(self.times, added)
         self.sums = np.pad(self.sums, ((0, len(added)), (0, 0)))
         self.counts = np.pad(self.counts, (0, len(added)))
-        rows = np.flatnonzero((steps + first) & (self.stride - 1) == 0)
+        rows = np.flatnonzero(steps & (self.stride - 1) == -first % self.stride)
         return rows, (steps[rows] + first) // self.stride
 
     def add(self, entries: Codes, weights: Floats) -> None:

@@ -11,7 +11,7 @@ from .._inputs.schema import Schema
 from .._inputs.times import Times
 from .._kernels.forecasts.follow import Tracks
 from .._kernels.forecasts.rounds import Rounds
-from .._summaries.base import Floats
+from .._summaries.base import Floats, padded
 from .._summaries.limits import Size, refuse_oversized
 from .experts import Expert, count_inner, memory_shapes
 from .ledger import Ledger, join
@@ -41,6 +41,15 @@ class State:
             or any(x.kind == "taming" for x in self.experts[bool(count_inner(self.experts)) :])
         ):
             raise ValueError("The state of the online blend does not fit its input.")
+
+    def with_members(self, n_members: int, n_new: int) -> "State":
+        memories = list(self.memories)
+        for at, expert in enumerate(self.experts[: count_inner(self.experts) + 1]):
+            memories[at] = expert.widened(memories[at], n_members, n_new)
+        old = self.waiting.values
+        values = np.full((*old.shape[:2], padded(n_members + n_new)), np.nan)
+        values[..., :n_members] = old[..., :n_members]
+        return replace(self, memories=tuple(memories), waiting=replace(self.waiting, values=values))
 
     def of_groups(self, labels: NDArray[Any], places: Codes, schema: Schema) -> "State":
         """A copy of the memories for other groups. One whose place is past the end starts anew."""
@@ -81,11 +90,12 @@ class Schedule(NamedTuple):
 def schedule_of(state: State, ledger: Ledger, steps: Codes, times: Times) -> Schedule:
     """A row teaches from the first step that is later than both its time and its `known_at`."""
     n_old, due = len(state.waiting), np.maximum(state.waiting.known_at, state.now)
-    lesson_steps = np.append(np.searchsorted(times, due, "right"), steps + 1)
+    all_steps = np.append(np.searchsorted(times, due, "right") - 1, steps)
+    lesson_steps = all_steps + 1
     late = n_old + np.flatnonzero(ledger.known_at[n_old:] > ledger.time[n_old:])
     lesson_steps[late] = np.searchsorted(times, ledger.known_at[late], "right")
     lesson_steps[(lesson_steps == len(times)) | np.isnan(ledger.truth)] = NOT_YET
-    return Schedule(n_old, np.append(np.zeros(n_old, np.int64), steps), lesson_steps)
+    return Schedule(n_old, all_steps, lesson_steps)
 
 
 def play(state: State, schema: Schema, ledger: Ledger, schedule: Schedule, noted: Codes) -> Floats:

@@ -39,7 +39,9 @@ class LinearPool:
             raise ValueError("The linear pool needs at least two levels to rebuild a distribution.")
         self.weights, shares = ByPrecision(weights / weights.max()), normal_shares()
         scores = np.interp(levels, shares[:-1], GRID)
-        self.normal = Normal(shares=shares, reach=GRID[-1], levels=levels, scores=scores)
+        densities = np.exp(-(scores**2) / 2) / math.sqrt(2 * math.pi)
+        strides = np.append(0, np.diff(scores) * densities[:-1])
+        self.normal = Normal(shares, GRID[-1], levels, scores, strides)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         schema, tile_rows = block.schema, block.tile_rows()
@@ -51,8 +53,8 @@ class LinearPool:
             masses=by_member(block, tile_rows),
             normal=self.normal,
             mixture=Mixture(
-                knots=Scratch(schema.n_members, schema.n_outputs),
-                slopes=Scratch(schema.n_members, schema.n_outputs),
+                knots=Scratch(schema.n_members, schema.n_outputs + 2),
+                slopes=Scratch(schema.n_members, schema.n_outputs + 2),
                 masses=Scratch(schema.n_members),
                 places=Scratch(schema.n_members),
                 atoms=Scratch(schema.n_cells),

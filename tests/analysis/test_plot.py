@@ -15,6 +15,9 @@ SUBJECTS = {
     "correlation": fc.diversity,
     "kappa_error": fc.diversity,
     "cluster_centres": lambda P, y: fc.ClusterClassifier(2).fit(P, y),
+    "weights_history": lambda P, y: fc.OnlineRegressor().fit(
+        {name: values[:, 0] for name, values in P.items()}, y, np.arange(200).astype("M8[D]")
+    ),
 }
 
 

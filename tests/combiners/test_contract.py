@@ -35,7 +35,9 @@ one_pass = each([x for x in FIXED if hasattr(x, "partial_fit")])
 
 def test_every_estimator_is_covered():
     public = {name for name in fc.__all__ if name.endswith(("Classifier", "Regressor"))}
-    assert {type(x).__name__ for x in FIXED + TUNED} == public
+    assert {type(x).__name__ for x in FIXED + TUNED} == public - {
+        "OnlineRegressor"
+    }  # see forecasts/
 
 
 def test_outputs(model, dtype):

@@ -23,6 +23,8 @@ def expected_failures(model):
         reasons["check_sample_weight_equivalence_on_dense_data"] = "copies fall in several folds"
     if isinstance(model, fc.AutoRegressor):
         reasons["check_fit2d_1sample"] = "the refusal speaks of rows, not of samples"
+    if isinstance(model, fc.OnlineRegressor):
+        reasons["check_supervised_y_no_nan"] = "such a truth is not known yet"
     return reasons
 
 

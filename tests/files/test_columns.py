@@ -57,7 +57,7 @@ def test_the_levels_of_a_hub_are_not_blended(order):
     header = "location,horizon,output_type,output_type_id,value"
     rows = ["01,1,quantile,0.1,4", "01,1,quantile,0.9,8", "01,1,mean,NA,6"]
     files = write(a=" ".join([header, *rows]), b=" ".join([header, *rows[::order]]))
-    assert result_of(f"blend {files}")["prediction"] == [4, 8, 6]
+    assert result_of(f"blend {files}")["value"] == [4, 8, 6]
 
 
 def test_a_column_whose_fractions_come_late():

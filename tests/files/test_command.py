@@ -11,7 +11,7 @@ from samples import assert_close, numbers, profiles
 
 import fastcombine as fc
 from fastcombine._cli import fitting
-from fastcombine._cli.methods import METHODS
+from fastcombine._cli.methods import METHODS, ONLINE_METHODS
 from fastcombine._methods.combine import RULES
 
 P, Y = profiles(200, 3)
@@ -48,7 +48,7 @@ def test_fit_then_score(output):
     assert_close(frame[LABELS], expected.predict_proba(P[::-1]))
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [x for x in METHODS if x not in ONLINE_METHODS])
 def test_every_method(method):
     run(f"{FIT} --method {method} --cv 2")
     run("score model.npz a.csv b.csv c.csv -o out.csv")

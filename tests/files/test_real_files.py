@@ -103,7 +103,7 @@ def test_hub():
     assert offers("blend hub/model-output -o out.csv") == ["--nan-policy omit"]
     long = pd.concat(pd.read_csv(x, dtype={"location": str}) for x in paths("hub/model-output/*/*"))
     key = list(long.columns.drop("value"))
-    found = pd.read_csv("out.csv", dtype={"location": str}).set_index(key)["prediction"]
+    found = pd.read_csv("out.csv", dtype={"location": str}).set_index(key)["value"]
     expected = long.groupby(key)["value"].mean()
     assert len(found) == len(expected)
     assert np.allclose(found[expected.index], expected)

@@ -55,6 +55,15 @@ def results(n_rows, dtype):
     yield "stack", fc.StackRegressor("rmsle", nan_policy="omit").fit(few, size).predict(few)
     yield "clusters", fc.combine(P[:, :6], "cluster", n_clusters=3)
     yield "k-means", fc.kmeans(P, 3, max_iter=3, random_state=0).centers
+    by, time = np.arange(n_rows) % 3, np.arange(n_rows) // 6
+    grouped = fc.MinVarianceRegressor(center=True, half_life=20, nan_policy="omit")
+    yield "groups", grouped.fit(few, y, by=by).predict(few, by=by)
+    quantiles, levels = few[..., None] + np.arange(5, dtype=dtype) // 2, np.arange(1, 6) / 6
+    yield "pool", fc.combine(quantiles, "linear_pool", levels=levels, nan_policy="omit")
+    yield "interval score", fc.weighted_interval_score(quantiles[:, 0], y, levels)
+    for method in "auto", "boa":
+        yield method, fc.OnlineRegressor(method).backtest(few, y, time, time + 1, by)
+    yield "online quantiles", fc.OnlineRegressor(levels=levels).backtest(quantiles, y, time)
     cov = fc.error_covariance(P[:, :6], y)
     for penalty, nu in ("entropy", 0.1), ("entropy", -0.1), ("gini", -0.1):
         yield f"{penalty} {nu}", fc.simplex_weights(cov, penalty, nu).weights

@@ -11,8 +11,8 @@ from .rounds import CENTRE, HIGHEST, LOWEST, Rounds, Rule, truth_of
 
 SPREAD_REACH = 3.0  # in median absolute deviations
 ERROR_REACH = 4.0
-TRUTH_REACH = 5.0  # times the members' reach
-FIRST_TRUTH_REACH = 300.0  # while only the spread is known
+TRUTH_REACH = 2.0  # times the members' reach
+FIRST_TRUTH_REACH = 10.0  # while only the spread is known
 
 
 def learn_typical_error(
