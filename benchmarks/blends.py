@@ -157,10 +157,8 @@ def over_the_better_simple_blend(make_errors, n_draws=30):
 
 def coverage(is_classification, n_draws=100, n_rows=400):
     """How often the interval of `Auto…` holds the gain that 100,000 later rows show."""
-    n_covered, simulate = (
-        0,
-        fc.simulate.classification if is_classification else fc.simulate.regression,
-    )
+    n_covered = 0
+    simulate = fc.simulate.classification if is_classification else fc.simulate.regression
     for seed in range(n_draws):
         rng = np.random.default_rng(seed)
         likeness, std = rng.uniform(0, 0.95, 5), rng.uniform(1, 2, 5)

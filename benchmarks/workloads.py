@@ -52,7 +52,7 @@ def many_small_problems():
 
 WORKLOADS = dict(
     [
-        on_rows("covariance", (4 * M, 16), "chunked BLAS", 4),
+        on_rows("covariance", (4 * M, 16), "chunked BLAS", 6),
         on_rows("covariance", (M, 100), "chunked BLAS", 2.5),
         on_rows("covariance", CUBE, "chunked batched matmul", 5),
         on_rows("blend", CUBE, "einsum, then normalise", 5),
@@ -84,8 +84,8 @@ WORKLOADS = dict(
         on_rows("gaussian members predict", CUBE, "scikit-learn's QDA", 10),
         on_rows("gaussian full predict", CUBE, "scikit-learn's QDA", 4),
         on_rows("euclidean predict", (100_000, 10, 100), "BLAS and argmax", 1),
-        on_rows("kmeans k=8", (M, 16), "scikit-learn", 2),
-        on_rows("kmeans k=32", (M, 100), "scikit-learn", 2),
+        on_rows("kmeans k=8", (M, 16), "scikit-learn", 3),
+        on_rows("kmeans k=32", (M, 100), "scikit-learn", 2.5),
         on_rows("rule cluster", (M, 16), "sort and cumsum", 15),
         on_rows("diversity", CUBE, "argmax, Gram, covariance", 6),
         *(
@@ -104,8 +104,13 @@ WORKLOADS = dict(
         on_rows("forgetting fit", (4 * M, 16), "our plain fit", 1 / 1.3),
         on_rows("linear pool", (100_000, 20), "NumPy on 1,000 samples a member", 20),
         on_rows("interval score", (M, 8), "NumPy", 2),
-        # The worst cases of the sweep.
-        on_rows("blend", (2 * M, 2), "BLAS", 2),
+        *(
+            on_rows(name, (4 * M, n_members), "BLAS", 1.2)
+            for name in ("blend", "rule mean")
+            for n_members in (2, 5, 8)
+        ),
+        on_rows("hard vote", CUBE, "bincount and argmax", 2),
+        on_rows("min variance fit", (2000, 12), "NumPy with daqp", 1),
         on_rows("covariance", (100_000, 500), "chunked BLAS", 1),
         on_rows("gaussian fit", (100_000, 2, 1000), "NumPy", 2),
         on_rows("greedy fit", (100_000, 2, 1000), "NumPy on the true class alone", 2),

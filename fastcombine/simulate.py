@@ -51,10 +51,8 @@ def regression(
     """
     check_count("n_rows", n_rows)
     check_number("noise", noise, 0)
-    rng, slopes = (
-        np.random.default_rng(random_state),
-        np.atleast_1d(np.asarray(coefficients, float)),
-    )
+    rng = np.random.default_rng(random_state)
+    slopes = np.atleast_1d(np.asarray(coefficients, float))
     y = rng.standard_normal((n_rows, len(slopes))) @ slopes + noise * rng.standard_normal(n_rows)
     return Ensemble(y[:, None] - _errors((n_rows,), correlation, std, rng), y)
 
@@ -126,11 +124,9 @@ def two_group_variance(
 
 def best_mix(std_1: ArrayLike, std_2: ArrayLike, correlation: ArrayLike) -> Any:
     """Return the first group's share at which `two_group_variance` is least; 1/2 if any will do."""
-    first, second, rho = (
-        np.asarray(std_1, float),
-        np.asarray(std_2, float),
-        _correlations(correlation),
-    )
+    first = np.asarray(std_1, float)
+    second = np.asarray(std_2, float)
+    rho = _correlations(correlation)
     spread = (first - second) ** 2 + 2 * (1 - rho) * first * second
     mix = np.divide(
         second * (second - rho * first), spread, out=np.full(spread.shape, 0.5), where=spread > 0

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._files.faults import FileError
 from .._files.reader import FileRows
 from .._files.stream import FileStream
 from .._inputs.dataset import open_source
@@ -17,7 +15,7 @@ from .._methods.online_model import advance_model, fit_of
 from .._metrics.interval_score import weighted_interval_score
 from .._summaries.base import Floats
 from .methods import ONLINE_METHODS, make_method
-from .resuming import read_online_model, resume
+from .resuming import resume
 from .scoring import Scored, located
 
 
@@ -33,6 +31,7 @@ class Backtest:
     model: Model
     scored: Scored
     losses: list[Loss]  # the blend's, the mean's, the median's, and then the members', best first
+    n_earlier: int  # rows at times that the model had passed
 
     @property
     def metric(self) -> str:
@@ -45,7 +44,12 @@ class Backtest:
         text += f" of {len(levels)} quantiles" if levels else ""
         text += f" in {len(state.groups):,} groups" * self.model.schema.has_groups
         n_awaiting = int(np.isnan(state.waiting.truth).sum())
-        return f"{text}." + f" {n_awaiting:,} await their truth." * bool(n_awaiting)
+        text += "." + f" {n_awaiting:,} await their truth." * bool(n_awaiting)
+        if self.n_earlier:
+            text += (
+                f" {self.n_earlier:,} rows are no later than the model, and gave only their truth."
+            )
+        return text
 
     def describe(self, members: list[str]) -> str:
         if not self.losses:
@@ -60,35 +64,30 @@ class Backtest:
 
 
 def run_backtest(
-    files: FileStream, name: str, resumed: Path | None, parameters: dict[str, Any]
+    files: FileStream, name: str, resumed: Model | None, parameters: dict[str, Any]
 ) -> Backtest:
-    options, path = files.layout.options, files.layout.members[0].table.path
+    options = files.layout.options
     name = "online" if name == "auto" else name
     if name not in ONLINE_METHODS:
         raise ValueError(f"These are forecasts of quantiles, which {name} cannot fit: use online.")
     if parameters.pop("scoring") or options.groups:
         raise ValueError(f"--scoring and --groups do not apply to {name}.")
     (rows,) = files.rows(all_at_once=True)
-    if not options.known_at and "horizon" in map(str.casefold, rows.lead):
-        raise FileError(
-            path,
-            "forecasts with a horizon need --known-at, or they would learn from the future. Name "
-            "the column of the time that each is for.",
-        )
     method, model = make_method(name, files.task or "", parameters, None, 5), None
     if resumed is not None:
-        model, rows = resume(read_online_model(resumed), files, rows)
+        model, rows = resume(resumed, files, rows)
         method = model.method if name == "online" else method
     titles = list(model.schema.names or ()) if model else []
     titles += [member for member in files.members if member not in titles]
-    with located(files, titles, (files.n_rows or 0) - rows.n_rows):
+    n_earlier = (files.n_rows or 0) - rows.n_rows
+    with located(files, titles, n_earlier):
         source = open_source(*rows.part)
         model, forecasts = advance_model(replace(method, levels=files.levels), model, source, True)
     assert forecasts is not None
     losses = list(compare_losses(forecasts, rows, files.levels))
     losses[3:] = sorted(losses[3:], key=lambda row: row.ratio)
     scored = Scored(rows.carried or rows.lead, forecasts)
-    return Backtest(replace(model, columns=options.context or None), scored, losses)
+    return Backtest(replace(model, columns=options.context or None), scored, losses, n_earlier)
 
 
 def compare_losses(blend: Floats, rows: FileRows, levels: Any) -> Iterator[Loss]:

@@ -104,12 +104,7 @@ def fit_files(
             able = "online" + " or min-variance" * (name in ("by", "time"))
             raise ValueError(f"--{name.replace('_', '-')} needs --method {able}.")
     stream = Sampling(files, CHOOSING_CELLS if isinstance(chosen, Auto) else SHOWING_CELLS)
-    data = open_training(
-        open_source(stream),
-        nan_policy,
-        files.task,
-        listed,
-    )
+    data = open_training(open_source(stream), nan_policy, files.task, listed)
     Metric.named(scoring, data.schema)  # a mistyped name need not wait for a pass
     model = None if isinstance(chosen, Auto) else fit_all(chosen, data, files)
     if stream.kept is None:

@@ -1,6 +1,6 @@
 """Lays the combined predictions out as the output's columns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from .._files import writer
 from .._files.faults import FileError
 from .._files.intervals import suffix_of
-from .._files.layout import Layout
 from .._files.names import loose
 from .._files.stream import FileStream
-from .._metrics.decision import Decision
+from .._metrics.decision import LIKELIEST_CLASS, LIKELY_LABELS, Decision
 from .lone_column import lone_column
 from .scoring import Scored
 
@@ -22,7 +21,8 @@ from .scoring import Scored
 class Results:
     def __init__(self, files: FileStream, scoring: str | None, decision: Decision | None) -> None:
         layout, self.levels = files.layout, files.levels
-        self.choose = likeliest(layout) if decision is None else decision.choose
+        plain = LIKELY_LABELS if layout.meaning.classes is None else LIKELIEST_CLASS
+        self.choose = (decision or plain).choose
         self.layout, classes = layout, layout.meaning.classes
         self.labels = None if classes is None else pl.Series(sorted(classes.tolist()))
         self.lone = None if layout.like is None else lone_column(layout, layout.like, scoring)
@@ -116,12 +116,6 @@ class Results:
         if all(isinstance(loose(name), int) for name in names):
             columns.sort(key=lambda column: loose(column.name))
         return [chosen.alias("prediction"), *columns]
-
-
-def likeliest(layout: Layout) -> Callable[[NDArray[Any]], Any]:
-    if layout.meaning.classes is None:
-        return lambda values: (values > 0.5).astype(int)
-    return lambda values: values.argmax(axis=1)
 
 
 def plain_array(cells: pl.Series) -> NDArray[Any]:

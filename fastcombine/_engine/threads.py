@@ -12,6 +12,8 @@ from collections.abc import Callable
 from functools import cache
 from queue import SimpleQueue
 
+from .config import get_n_threads
+
 
 class Task:
     """Whoever takes the lock first decides: a thread runs the task, and the caller calls it off."""
@@ -82,3 +84,15 @@ def run_pooled(
 def wait_for(tasks: list[Task]) -> None:
     for task in tasks:
         task.lock.acquire()
+
+
+def for_each(work: Callable[[int], object], count: int) -> None:
+    """Call ``work(0)`` to ``work(count - 1)`` side by side. It is for NumPy's long loops."""
+    turns = iter(range(count))
+
+    def take_turns(_: int) -> int:
+        for turn in turns:
+            work(turn)
+        return 0
+
+    run_pooled(take_turns, min(get_n_threads(), count), abandon=lambda: None)

@@ -5,11 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.block import NOTHING, READABLE
 from .._inputs.context import Context, context_of, context_table, read_context
 from .._inputs.dataset import open_source
+from .._inputs.floats import as_doubles
 from .._inputs.progress import track
-from .._inputs.reader import as_floats
 from .._inputs.table import from_member
 from .._methods.model import Model
 from .._methods.online import Online, next_weights
@@ -137,7 +136,7 @@ class OnlineRegressor(Regressor):
         if table.widths != (1,):
             raise ValueError("y must hold one number for each row.")
         tables = {name: context_table(table, values, name) for name, values in columns.items()}
-        truth = as_floats(table.matrix(slice(None)), READABLE["float64"][:1], "y", NOTHING)[:, 0]
+        truth = as_doubles(table.matrix(slice(None)), "y")[:, 0]
         context = read_context(tables, slice(None), 0)
         return self._adopt(with_late_truth(model_of(self), truth, context))
 

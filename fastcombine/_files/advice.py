@@ -108,6 +108,9 @@ def other_joins(fault: FileError, layout: Layout) -> list[Reading]:
     if names := next(filter(works, tried[:MAX_KEYS_TRIED]), None):
         readings = [{"id": (names,)}]
     elif isinstance(fault, RepeatedKeyError):
+        if len(tables) == 1 and options.is_online:
+            whole = [m.name for m in layout.members if not first.is_real(m.columns[0])]
+            return [{"by": (*options.by, *whole)}] if whole else []
         if len(tables) == 1:
             outputs = first.titles([at for member in layout.members for at in member.columns])
             return [] if options.id else [{"columns": outputs}]

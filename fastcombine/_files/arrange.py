@@ -10,8 +10,10 @@ from .context import context_of
 from .faults import FileError
 from .layout import Layout
 from .names import shown
+from .options import Options
 from .reader import FileRows
 from .table import leniently
+from .truth_file import TruthFile
 
 
 class Arranged(NamedTuple):
@@ -24,18 +26,51 @@ def arrange(rows: FileRows, layout: Layout) -> Arranged:
     levels, remarks = layout.meaning.levels, list[str]()
     if layout.options.level is not None:
         rows, levels, remarks = gather_levels(rows, layout)
-    if (truth := layout.truth_file) is not None:
-        found, context = truth.look_up(rows.lead), dict(rows.context)
-        if not found[str(truth.target)].count():
-            raise FileError(truth.table.path, f"no row matches a forecast in {shown(truth.key)}.")
-        columns = rows.lead | {name: found[str(at)] for name, at in truth.context.items()}
-        for name, titles in layout.options.context.items():
-            if name not in context and name != "level":
-                context[name] = context_of(name, [columns[x] for x in titles], truth.table.path)
-        rows = rows._replace(y=found[str(truth.target)], context=context)
+    if layout.options.is_online and layout.options.reads_truth and not layout.options.known_at:
+        refuse_horizon(rows, layout)
+    if layout.truth_file is not None:
+        rows = with_truth(rows, layout.truth_file, layout.options)
+        remarks += groups_without_truth(rows)
     if "time" in rows.context:
         rows = rows.take(np.argsort(rows.context["time"], kind="stable"))
     return Arranged(rows, levels, remarks)
+
+
+def refuse_horizon(rows: FileRows, layout: Layout) -> None:
+    if "horizon" in map(str.casefold, rows.lead):
+        raise FileError(
+            layout.members[0].table.path,
+            "forecasts with a horizon need --known-at, or they would learn from the future. Name, "
+            "or add, a column with the time that each is for, such as target_end_date.",
+        )
+
+
+def with_truth(rows: FileRows, truth: TruthFile, options: Options) -> FileRows:
+    found, context, path = truth.look_up(rows.lead), dict(rows.context), truth.table.path
+    y = found[str(truth.target)]
+    if not y.count():
+        raise FileError(path, f"no row matches a forecast in {shown(truth.key)}.")
+    # Forecasts of different times may share a truth, but two of one time are of different things.
+    apart = {name: rows.lead[name] for name in (*truth.key, options.time) if name in rows.lead}
+    for row in (pl.DataFrame(apart).is_duplicated() & y.is_not_null()).arg_true().head(1):
+        lacking = [x for x, cells in rows.lead.items() if x not in apart and cells.n_unique() > 1]
+        raise FileError(
+            path,
+            f"one of its rows would be the truth of several forecasts of one time, such as "
+            f"{rows.describe(row)}. Give it the columns that tell them apart: {shown(lacking)}.",
+        )
+    columns = rows.lead | {name: found[str(at)] for name, at in truth.context.items()}
+    for name, titles in options.context.items():
+        if name not in context and name != "level":
+            context[name] = context_of(name, [columns[x] for x in titles], path)
+    return rows._replace(y=y, context=context)
+
+
+def groups_without_truth(rows: FileRows) -> list[str]:
+    if (by := rows.context.get("by")) is None:
+        return []
+    bare = sorted(set(by.unique()) - set(by.filter(rows.y.is_not_null()).unique()))
+    return [f"The truth file has nothing for the groups {shown(bare)}."] * bool(bare)
 
 
 def gather_levels(rows: FileRows, layout: Layout) -> tuple[FileRows, tuple[float, ...], list[str]]:

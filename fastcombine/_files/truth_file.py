@@ -36,6 +36,17 @@ class TruthFile:
                 f"it has {shown(table.names)}, and none of the columns that name the forecasts: "
                 f"{shown(key) or 'they have no key'}.",
             )
+        if options.time in shared and options.known_at not in (
+            None,
+            options.time,
+            *shared,
+            *lacking,
+        ):
+            raise FileError(
+                table.path,
+                f"its {options.time!r} could be when each forecast was made, or the time that it "
+                f"is for. Name that column {options.known_at!r} if it is the second, or else add one.",
+            )
         context = {name: table.require(name) for name in lacking}
         taken = {*shared.values(), *context.values()}
         return cls(table, find_target(table, taken, options), shared, context)
@@ -46,11 +57,15 @@ class TruthFile:
     def look_up(self, lead: dict[str, pl.Series]) -> pl.DataFrame:
         """For each row, the file's columns; null where it has none."""
         texts = list(dict.fromkeys([*self.key.values(), *self.context.values()]))
-        kinds = [at for at in [self.table.find("output_type")] if at is not None]
-        frames = self.table.frames(texts + kinds, [self.target], self.table.batch_rows(texts))
+        kind, version = self.table.find("output_type"), self.table.find("as_of")
+        texts += [at for at in (kind, version) if at is not None and at not in texts]
+        frames = self.table.frames(texts, [self.target], self.table.batch_rows(texts))
         frame = pl.concat(frames, how="vertical_relaxed")
-        for at in kinds:  # a hub's oracle repeats the truth for each type of output
-            frame = frame.filter(pl.col(str(at)).cast(pl.String) == "quantile")
+        if kind is not None:  # a hub's oracle repeats the truth for each type of output
+            frame = frame.filter(pl.col(str(kind)).cast(pl.String) == "quantile")
+        if version is not None:
+            latest = pl.col(str(version)).max().over(map(str, self.key.values()))
+            frame = frame.filter(pl.col(str(version)).eq_missing(latest))
         names = [f"key {at}" for at in range(len(self.key))]
         own, wanted = (
             spelled(pl.DataFrame(dict(zip(names, columns, strict=True))))
@@ -71,7 +86,7 @@ def find_target(table: FileTable, taken: set[int], options: Options) -> int:
         raise FileError(table.path, "forecasts have one column of truth.")
     if options.target:
         return table.require(options.target[0])
-    free = [at for at in range(len(table.names)) if at not in taken]
+    free = [at for at, name in enumerate(table.names) if at not in taken and name != "as_of"]
     free = [
         x for x in free if not is_bookkeeping(table, x) and table.names[x] not in options.ignore
     ]

@@ -108,11 +108,9 @@ class Block:
     def rows(self, tile_rows: int, votes_as_codes: bool = False) -> Rows:
         """The kernel argument that loads this block. Votes may stay as one index a member."""
         schema, problem, cells = self.schema, self.schema.problem, self.cells
-        form, n_outputs, scale = (
-            FORM_CODES[schema.form],
-            problem.n_outputs,
-            SCALE_CODES[problem.inputs],
-        )
+        form = FORM_CODES[schema.form]
+        n_outputs = problem.n_outputs
+        scale = SCALE_CODES[problem.inputs]
         if form == tile.VOTES or problem.is_regression:
             scale = tile.NUMBERS
         if form == tile.FLAT and scale != tile.PROBABILITIES:

@@ -141,9 +141,8 @@ class Dataset:
 @dataclass(frozen=True)
 class Numbering:
     n_before: int
-    starts: (
-        dict[int, int] | None
-    )  # by offset, the position of each block; None if no row is left out
+    # By offset, the position of each block; None if no row is left out.
+    starts: dict[int, int] | None
 
     def __call__(self, block: Block) -> Block:
         if self.starts is None:

@@ -1,5 +1,7 @@
 """Faults in the rows that the layers above need to tell apart."""
 
+OVERFLOW = "The errors are too large to square in float64: rescale the target."
+
 
 class BadValueError(ValueError):
     """Keeps its parts, so that a reader of files can say the same in its own terms."""

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._engine.threads import for_each
 from .arrays import dtype_of, is_missing, library_of, read_rows, slice_rows
+from .block import INTEGERS
 from .index import RowIndex
 
 UNKNOWN = -1
 PART_SIZE = 2**20
+THREAD_PART_SIZE = 2**18
 MAX_CLASSES = 2**16
 FEW_LABELS = 4096  # below this, a binary search beats building a table
 
@@ -88,8 +91,25 @@ def is_range_of(labels: NDArray[Any], classes: NDArray[Any]) -> bool:
         return False
     if low == 0 and labels.dtype.isnative and high < 2 ** (8 * labels.itemsize - 1):
         # Seen as unsigned, a negative number is huge, so one pass is enough.
-        return bool(labels.view(f"u{labels.itemsize}").max(initial=0) <= high)
+        return largest_of(labels.view(f"u{labels.itemsize}")) <= high
     return labels.size == 0 or bool(low <= labels.min() and labels.max() <= high)
+
+
+def largest_of(values: NDArray[Any]) -> int:
+    n_parts = -(-values.size // THREAD_PART_SIZE)
+    if n_parts <= 1:
+        return int(values.max(initial=0))
+    parts, peaks = np.array_split(values, n_parts), []
+    for_each(lambda at: peaks.append(parts[at].max(initial=0)), n_parts)
+    return int(max(peaks))
+
+
+def are_indices(source: Any, classes: NDArray[Any]) -> bool:
+    """Whether labels are their own class indices, and so need no encoding."""
+    is_plain = type(source) is np.ndarray and source.dtype in INTEGERS and source.dtype.kind != "b"
+    return (
+        is_plain and classes.dtype.kind in "iu" and classes[0] == 0 and is_range_of(source, classes)
+    )
 
 
 def encode_rows(source: Any, rows: slice, classes: NDArray[Any]) -> NDArray[np.float32]:

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import progress
-from .arrays import is_missing, read_rows
+from .arrays import read_rows
 from .block import NO_TARGET, NOTHING, READABLE, Block, is_readable
 from .context import read_context
 from .faults import BadValueError
-from .labels import UNKNOWN, encode_rows
+from .floats import as_doubles, as_floats
+from .labels import UNKNOWN, are_indices, encode_rows
 from .matching import cells_of, in_output_order
 from .schema import SPARE_CELLS, Schema
 from .source import Batch
@@ -55,10 +56,13 @@ class Reader:
         table, schema = batch.table, self.schema
         (cells, fillers), precision = self._place(table), precision_of(table)
         readable = READABLE[precision]
-        in_place = schema.form != "votes" and all(
+        in_place = all(
             type(source) is np.ndarray and is_readable(source.dtype, precision)
             for source in table.sources
         )
+        if in_place and schema.form == "votes":
+            assert schema.problem.classes is not None
+            in_place = all(are_indices(x, schema.problem.classes) for x in table.sources)
         # Each block's sums for groups cost as much to merge as many rows do to read.
         is_long = batch.y is None or schema.has_groups
         step = self.max_rows if is_long else min(self.max_rows, MAX_TRAINING_ROWS)
@@ -170,7 +174,7 @@ class Reader:
 
 
 def read_weights(weights: Table, rows: slice, offset: int) -> NDArray[np.float64]:
-    values = as_floats(weights.matrix(rows), READABLE["float64"][:1], "sample_weight", NOTHING)
+    values = as_doubles(weights.matrix(rows), "sample_weight")
     weight = np.ascontiguousarray(values[:, 0])
     if weight.size and not 0 <= weight.min() <= weight.max() < np.inf:
         row = int(np.argmin(np.isfinite(weight) & (weight >= 0)))
@@ -197,25 +201,3 @@ def not_a_class(schema: Schema) -> str:
     assert schema.problem.classes is not None
     shown = np.array2string(schema.problem.classes, threshold=12, separator=", ")
     return f"is not among the classes {shown}. Give classes= at the first fit to name them all."
-
-
-def as_floats(
-    values: NDArray[Any],
-    readable: tuple[np.dtype[Any], ...],
-    name: str,
-    weight: NDArray[np.float64],
-) -> NDArray[Any]:
-    if values.dtype in readable:
-        return values
-    if values.dtype.kind not in "fiubO":
-        raise ValueError(f"{name} must hold real numbers, not {values.dtype}.")
-    try:
-        return values.astype(readable[0])
-    except (TypeError, ValueError):
-        values = np.where(np.frompyfunc(is_missing, 1, 1)(values).astype(bool), np.nan, values)
-        if weight.size:
-            values[weight == 0] = np.nan
-    try:
-        return values.astype(readable[0])
-    except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} must hold real numbers: {error}") from None

@@ -135,15 +135,14 @@ class Schema:
         """Raise unless statistics under the two schemas can be merged."""
 
         def facts(schema: Schema) -> dict[str, Any]:
+            outputs = "classes" if schema.problem.is_classification else "outputs"
             return {
                 "tasks": schema.problem.task,
                 "input forms": schema.form,
                 "inputs": schema.problem.inputs,
                 "uses of by=": schema.has_groups,
                 "members": schema.names or schema.n_members,
-                "classes"
-                if schema.problem.is_classification
-                else "outputs": schema.problem.outputs,
+                outputs: schema.problem.outputs,
                 "columns": None if schema.names else schema.flat_columns,
             }
 

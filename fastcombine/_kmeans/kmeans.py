@@ -124,9 +124,8 @@ def given_centres(
 
 def check_range(squared_distance: float, precision: str) -> None:
     limits = np.finfo(precision)
-    if squared_distance and not 1e6 * float(limits.tiny) < squared_distance < 1e-8 * float(
-        limits.max
-    ):
+    low, high = 1e6 * float(limits.tiny), 1e-8 * float(limits.max)
+    if squared_distance and not low < squared_distance < high:
         raise ValueError(
             f"The squared distances in X are beyond the range of {precision}: rescale it."
         )

@@ -19,13 +19,13 @@ from .._solvers.validation import in_like_units, second_moment
 from .._summaries.base import Floats, add_up
 from .._summaries.counted import weighted_in_rows
 from .._summaries.errors import ErrorMoments
-from .._summaries.losses import true_class_supports
+from .._summaries.losses import supports_on_disk, true_class_supports
 from .._summaries.moments import Moments
 from .._summaries.sample import all_rows
 from .base import Fit, Method, members_without_weight
 from .selection import N_STEPS, kernel_for, losses_on, select, squared_losses, summed_losses
 
-KEPT_SUPPORTS = 2**24  # up to this many, the true class's supports are kept between passes
+KEPT_SUPPORTS = 2**24  # the true class's supports stay in memory up to this many, and else on disk
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +88,9 @@ class Greedy(Method[GreedyFit]):
             metric.check_fit_for(rows)
             return self.fit_rows(rows, metric)
         losses = summed_losses(kind, data.reduce)
-        is_small = (
-            data.source.is_local and data.source.count_rows() * schema.n_members <= KEPT_SUPPORTS
-        )
-        if is_small and schema.problem.is_classification:
-            kept = data.reduce(true_class_supports)
+        if data.source.is_local and schema.problem.is_classification:
+            is_large = data.source.count_rows() * schema.n_members > KEPT_SUPPORTS
+            kept = data.reduce(supports_on_disk if is_large else true_class_supports)
             losses = summed_losses(kind, lambda of_block: add_up(map(of_block, kept)))
         weights = select(losses, schema.n_members, self.n_steps, self.max_members)
         return GreedyFit(weights, floor=0.0 if metric.is_in_logs else None)

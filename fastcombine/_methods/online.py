@@ -18,7 +18,7 @@ from .._inputs.source import Source
 from .._inputs.times import Times
 from .._online.experts import count_inner, experts_for
 from .._online.ledger import Ledger
-from .._online.run import Run, chunk_rows, groups_of, rows_of
+from .._online.run import Run, chunk_rows, groups_of, rows_of, uncrossed
 from .._online.state import State, forecast_next, settle
 from .._summaries.base import Floats
 from .base import Fit, Method
@@ -75,8 +75,6 @@ class Online(Method[OnlineFit]):
         reader = replace(data.reader, max_rows=self.block_rows(schema))
         Dataset(source, reader).reduce(run.take)
         run.flush()
-        if run.forecasts is not None and schema.n_outputs > 1:
-            run.forecasts.sort(axis=1)
         forecasts = run.forecasts
         if forecasts is not None and not schema.has_output_axis:
             forecasts = forecasts[:, 0]
@@ -101,7 +99,7 @@ def score_next(state: State, block: Block, out: NDArray[Any]) -> None:
         state = state.of_groups(by.labels, find_groups(state.groups, by.labels), schema)
         rows = replace(rows_of(block, state.experts, by.codes, by.codes), groups=by.codes)
         forecast_next(state, schema, rows, by.codes[:0])
-        out[:] = np.sort(rows.forecasts[..., 0], axis=1)
+        out[:] = uncrossed(rows.forecasts[..., 0])
 
 
 def next_weights(fit: OnlineFit, schema: Schema) -> Floats:

@@ -60,6 +60,8 @@ def with_late_truth(model: Model, truth: Floats, context: Context) -> Model:
     if context.keys() == {"by"}:
         raise ValueError("Say which time each truth belongs to, with known_at= or time=.")
     fit = fit_of(model)
+    if "known_at" in context and not fit.state.has_known_at:
+        raise ValueError("The rows had no known_at= to match: name them by their time=.")
     return replace(model, fit=replace(fit, state=with_truth(fit.state, truth, context)))
 
 

@@ -70,9 +70,7 @@ class Objective:
 class PoolPath:
     def __init__(self, folded: Folded, per_class: bool) -> None:
         schema, self.exact_rows = folded.rows.schema, folded.rows
-        self.folded = (
-            folded.in_float32()
-        )  # which is twice as quick, and precise enough to choose by
+        self.folded = folded.in_float32()  # twice as quick, and precise enough to choose by
         self.terms = Terms(
             schema.n_members,
             schema.n_outputs,

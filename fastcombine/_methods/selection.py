@@ -1,15 +1,14 @@
 """Caruana's greedy selection with replacement, for any metric."""
 
 import functools
-import itertools
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._engine.config import get_n_threads
-from .._engine.threads import run_pooled
+from .._engine.threads import for_each
 from .._inputs.block import Block
 from .._inputs.faults import require_rows
 from .._kernels.blends.greedy import ABSOLUTE_ERROR, LOG_LOSS, SQUARED_LOG_ERROR
@@ -134,21 +133,19 @@ def ranking_losses(rows: Block, metric: Metric) -> CandidateLosses:
     columns = {x: np.ascontiguousarray(rows.arrays[0][:, :, x].T) for x in sides}
     row_weights = None if (rows.weight == rows.weight[0]).all() else rows.weight
     n_members = rows.schema.n_members
+    n_parts = n_members if rows.n_rows > 10_000 else 1
 
     def losses(weights: Floats, share: float) -> Floats:
         blends = {output: blend_of(members, weights) for output, members in columns.items()}
-        areas, turns = np.zeros(n_members), itertools.count()
+        areas = np.zeros(n_members)
 
-        def judge_members(_: int) -> int:
-            while (member := next(turns)) < n_members:
-                for output, side in sides.items():
-                    shares = share * columns[output][member]
-                    shares += blends[output]
-                    areas[member] += ranking.area(metric.name, shares, side, row_weights)
-            return 0
+        def judge_members(part: int) -> None:
+            for member, (output, side) in product(range(part, n_members, n_parts), sides.items()):
+                shares = share * columns[output][member]
+                shares += blends[output]
+                areas[member] += ranking.area(metric.name, shares, side, row_weights)
 
-        n_workers = min(get_n_threads(), n_members) if rows.n_rows > 10_000 else 1
-        run_pooled(judge_members, n_workers, abandon=lambda: None)
+        for_each(judge_members, n_parts)
         return 1 - areas / len(sides) if sides else np.full(n_members, np.nan)
 
     return losses

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._inputs.block import Block
 from .._inputs.dataset import Scorer
+from .._inputs.faults import OVERFLOW
 from .._inputs.schema import Schema
 from .._kernels.blends.stack import Corrections
 from .._metrics.metric import Metric
@@ -67,10 +68,8 @@ class NumberStackFit(Fit):
 
 
 def column_of(rows: Block, output: int, takes_logs: bool) -> Column:
-    values, target = (
-        rows.arrays[0][:, :, output].astype(float),
-        rows.target[:, output].astype(float),
-    )
+    values = rows.arrays[0][:, :, output].astype(float)
+    target = rows.target[:, output].astype(float)
     return (
         Column(in_logs(values), np.log1p(target), rows.weight)
         if takes_logs
@@ -94,12 +93,10 @@ class OutputStudy:
     """Cross-validates one output: first the spread of the weights, and then their correction."""
 
     def __init__(self, folded: Folded, output: int, metric: Metric, is_absolute: bool) -> None:
-        self.folded, self.output, self.metric, self.is_absolute = (
-            folded,
-            output,
-            metric,
-            is_absolute,
-        )
+        self.folded = folded
+        self.output = output
+        self.metric = metric
+        self.is_absolute = is_absolute
         self.rows = column_of(folded.rows, output, metric.is_in_logs)
         self.trains = [Column(*(x[split.train] for x in self.rows)) for split in folded.splits]
         self.tests = [Column(*(x[split.test] for x in self.rows)) for split in folded.splits]
@@ -120,13 +117,11 @@ class OutputStudy:
         if self.is_absolute:  # rows on which all members err must not drown the others
             errors = np.abs(rows.target - np.median(rows.values, axis=1))
             floor = float(np.median(errors)) or errors.mean() or 1.0
-            rows, everything = (
-                rows._replace(weight=rows.weight / np.maximum(errors / floor, 1)),
-                None,
-            )
+            rows = rows._replace(weight=rows.weight / np.maximum(errors / floor, 1))
+            everything = None
         products = error_products(rows) if everything is None else everything(error_products)
         if not np.isfinite(products).all():
-            raise ValueError("The errors are too large to square in float64: rescale the target.")
+            raise ValueError(OVERFLOW)
         squares = products.diagonal()
         return np.asarray(products / max(squares.min(), 1e-12 * np.median(squares), 1e-300))
 

@@ -23,11 +23,9 @@ class Decision:
     values: Floats
     ranks: NDArray[np.intp] | None = None  # for cuts, each class's place in their order
 
-    @classmethod
-    def plain(cls, problem: Problem) -> "Decision":
-        if problem.is_multilabel:
-            return cls("thresholds", np.full(problem.n_outputs, 0.5))
-        return cls("priors", np.ones(problem.n_outputs))
+    @staticmethod
+    def plain(problem: Problem) -> "Decision":
+        return LIKELY_LABELS if problem.is_multilabel else LIKELIEST_CLASS
 
     def choose(self, probabilities: NDArray[Any]) -> Any:
         """Class indices, or 0 and 1 for each label."""
@@ -49,3 +47,7 @@ class Decision:
             and (self.ranks is None or sorted(self.ranks) == list(range(problem.n_outputs)))
         ):
             raise ValueError("decision_ does not fit the model's outputs.")
+
+
+LIKELIEST_CLASS = Decision("priors", np.ones(1))
+LIKELY_LABELS = Decision("thresholds", np.full(1, 0.5))

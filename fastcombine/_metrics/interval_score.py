@@ -6,9 +6,10 @@ import numpy as np
 
 from .._engine.launch import run
 from .._engine.spans import Job
-from .._inputs.block import NOTHING, READABLE
+from .._inputs.block import READABLE
+from .._inputs.floats import as_doubles, as_floats
 from .._inputs.parameters import as_quantile_levels
-from .._inputs.reader import as_floats, count_block_rows, precision_of
+from .._inputs.reader import count_block_rows, precision_of
 from .._inputs.source import make_batch
 from .._kernels.forecasts.interval_score import interval_scores
 from .._summaries.base import Floats
@@ -45,8 +46,8 @@ def weighted_interval_score(quantiles: Any, y: Any, levels: Any) -> Floats:
     scores, step = np.empty((table.n_rows, len(widths))), count_block_rows(sum(widths), False)
     for start in range(0, table.n_rows, step):
         rows = slice(start, start + step)
-        values = as_floats(table.matrix(rows), READABLE[precision][:1], "quantiles", NOTHING)
-        targets = as_floats(truth.matrix(rows), READABLE["float64"][:1], "y", NOTHING)
+        values = as_floats(table.matrix(rows), READABLE[precision][:1], "quantiles")
+        targets = as_doubles(truth.matrix(rows), "y")
         run(
             interval_scores,
             Job(precision, len(values), 3 * sum(widths)),

@@ -75,6 +75,7 @@ class Expert:
             rounds=rounds,
             rule=Rule(
                 kind=KINDS[self.kind],
+                per_group=self.per_group,
                 decay=0.5 ** (1 / self.half_life),
                 sharpness=self.sharpness,
                 level_share=self.level_share,
@@ -135,3 +136,10 @@ def memory_shapes(
 def count_inner(experts: tuple[Expert, ...]) -> int:
     """The rules between the taming and the last."""
     return max(len(experts) - 2, 0)
+
+
+def is_sound_plan(experts: tuple[Expert, ...]) -> bool:
+    """The taming and the ridge use the limits, which exist only beside inner rules."""
+    kinds = [expert.kind for expert in experts]
+    is_layered = len(kinds) > 2 and kinds[0] == "taming"
+    return (len(kinds) == 1 or is_layered) and kinds[-1] not in ("taming", "ridge")

@@ -10,7 +10,7 @@ from .._engine.launch import run
 from .._inputs.block import Block
 from .._inputs.groups import Codes
 from .._inputs.times import Times
-from .._kernels.forecasts.rounds import lay_out
+from .._kernels.forecasts.rounds import N_LIMITS, lay_out
 from .._summaries.base import Floats, padded
 
 
@@ -36,7 +36,7 @@ class Ledger:
         values[..., n_members:] = np.nan
         return cls(
             values,
-            np.zeros((n_rows, 3 * bool(n_inner))),
+            np.zeros((n_rows, N_LIMITS * bool(n_inner))),
             np.full((n_rows, n_levels, padded(n_inner)), np.nan),
             np.empty((n_rows, n_levels, 1)),
             np.full(n_rows, np.nan),

@@ -19,6 +19,7 @@ from .ledger import Ledger
 from .state import State, advance
 
 CHUNK_CELLS = 2**18  # the rows stay in cache while one rule after another reads them
+MAX_NOWCAST_STEPS = 20  # by which all the truths may be older than their forecasts
 
 
 def chunk_rows(schema: Schema) -> int:
@@ -36,6 +37,10 @@ def rows_of(block: Block, experts: tuple[Expert, ...], time: Times, known_at: Ti
     rows = Ledger.blank(schema.n_members, schema.n_outputs, count_inner(experts), time, known_at)
     rows.fill_from(block)
     return rows
+
+
+def uncrossed(forecasts: Floats) -> Floats:
+    return np.sort(forecasts, axis=1) if forecasts.shape[1] > 1 else forecasts
 
 
 class Run:
@@ -60,6 +65,8 @@ class Run:
         time = self.time_of(block)
         rows = rows_of(block, self.experts, time, known_at_of(block, time))
         state = self.state = self.state or self.first_state(rows, block)
+        if "known_at" in (block.context or {}):
+            self.state = replace(state, has_known_at=True)
         self.parts.append((rows, groups_of(block)))
         self.n_read, self.last = self.n_read + block.n_rows, time[-1:]
         # Each advance copies the waiting rows and may copy the memories, which new rows must repay.
@@ -71,7 +78,7 @@ class Run:
         shapes = memory_shapes(self.experts, 0, self.schema.n_members, self.schema.n_outputs)
         memories, no_groups = tuple(map(np.zeros, shapes)), groups_of(block).labels[:0]
         has_time = "time" in (block.context or {})
-        return State(self.experts, memories, no_groups, rows[:0], rows.time[:0], 0, has_time)
+        return State(self.experts, memories, no_groups, rows[:0], rows.time[:0], 0, has_time, False)
 
     def time_of(self, block: Block) -> Times:
         time: Times | None = (block.context or {}).get("time")
@@ -110,7 +117,7 @@ class Run:
         self.state, forecasts, weights = advance(state, self.schema, parts, steps, times, noted)
         self.history.add(entries, weights)
         if self.forecasts is not None:
-            self.forecasts[self.n_done : self.n_done + len(time)] = forecasts
+            self.forecasts[self.n_done : self.n_done + len(time)] = uncrossed(forecasts)
         self.n_done, self.parts = self.n_done + len(time), []
 
     def in_known_groups(self) -> tuple[list[Ledger], State]:
@@ -142,6 +149,11 @@ def known_at_of(block: Block, time: Times) -> Times:
         return time
     subject = "time" if "time" in context else "Without time=, the rows' numbers"
     check_comparable(time, known_at, f"{subject} and known_at")
+    if len(np.unique(time[time > known_at.max()])) > MAX_NOWCAST_STEPS:
+        raise ValueError(
+            f"known_at ends at {known_at.max()}, but time runs on to {time[-1]}. It must be the "
+            "time at which each truth is known, and not a delay or a horizon."
+        )
     if not (is_lacking := is_gap(known_at)).any():
         return np.asarray(known_at)
     has_truth = block.weight > 0 if block.weight.size else True

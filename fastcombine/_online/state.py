@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._inputs.faults import OVERFLOW
 from .._inputs.groups import Codes, sort_by_group
 from .._inputs.schema import Schema
 from .._inputs.times import Times
@@ -13,7 +14,7 @@ from .._kernels.forecasts.follow import Tracks
 from .._kernels.forecasts.rounds import Rounds
 from .._summaries.base import Floats, padded
 from .._summaries.limits import Size, refuse_oversized
-from .experts import Expert, count_inner, memory_shapes
+from .experts import Expert, count_inner, is_sound_plan, memory_shapes
 from .ledger import Ledger, join
 
 NOT_YET = 2**62  # the step of a lesson that none of these steps may have
@@ -28,6 +29,7 @@ class State:
     now: Times  # the last time, as one value; empty at first
     n_rows: int
     has_time: bool  # if not, a row's time is its number
+    has_known_at: bool
 
     def check(self, schema: Schema) -> None:
         """The kernels trust these shapes, and the values may come from a file."""
@@ -38,7 +40,7 @@ class State:
             [x.shape for x in self.memories] != memory_shapes(self.experts, n_groups, *sizes)
             or [x.shape for x in vars(self.waiting).values()] != shapes
             or not np.isin(self.waiting.groups, range(n_groups)).all()
-            or any(x.kind == "taming" for x in self.experts[bool(count_inner(self.experts)) :])
+            or not is_sound_plan(self.experts)
         ):
             raise ValueError("The state of the online blend does not fit its input.")
 
@@ -135,7 +137,7 @@ def play(state: State, schema: Schema, ledger: Ledger, schedule: Schedule, noted
         shares = follow(-1, ledger.inner, n_inner, ledger.forecasts, 0) / schema.n_outputs
         weights = sum(np.einsum("nq,nql->nl", shares[..., at], x) for at, x in enumerate(inner))
     if not all(np.isfinite(memory.sum()) for memory in state.memories):
-        raise ValueError("The errors are too large to square in float64: rescale the target.")
+        raise ValueError(OVERFLOW)
     return np.asarray(weights)
 
 

@@ -100,11 +100,9 @@ def estimator(record: str, fields: Fields) -> Saved:
     parameters = {x: fields[x] for x in fields if not x.startswith("_") and not x.endswith("_")}
     given = parameters | {"per_output": parameters.get("per_class", record == "min_variance")}
     method = RECORDS[record](**{x: given[x] for x in attributes_of(RECORDS[record]) if x in given})
-    known, summary, summariser = (
-        fields["_schema"],
-        fields.get("_summary"),
-        fields.get("_summarised_by"),
-    )
+    known = fields["_schema"]
+    summary = fields.get("_summary")
+    summariser = fields.get("_summarised_by")
     if record == "rule":
         summary, summariser = Total(fields["_summary"].total_weight), CheckRows()
     elif record == "ridge_stack":

@@ -82,12 +82,11 @@ class Blend:
         """The parameters as the in-place loops take them, if one of those applies."""
         weights, is_single = self.weights, problem.n_outputs == 1
         length = weights.shape[is_single]
-        if is_single and (length < 2 * lanes or not problem.is_regression):
-            return None
-        # Several numbers are summed without an anchor, which weights of both signs need.
-        if length < lanes or (not is_single and problem.is_regression and weights.min() < 0):
-            return None
         is_fresh = np.arange(length) >= (length - 1) // lanes * lanes
         if is_single:
-            return np.vstack([weights, weights * is_fresh, self.intercept.repeat(length)])
+            parts = weights, weights * is_fresh, self.intercept.repeat(length)
+            return np.vstack(parts) if problem.is_regression else None
+        # Several numbers are summed without an anchor, which weights of both signs need.
+        if length < lanes or (problem.is_regression and weights.min() < 0):
+            return None
         return np.vstack([weights.T, self.intercept, is_fresh])

@@ -11,7 +11,7 @@ from .._engine.launch import StoppedError, run
 from .._engine.spans import Job
 from .._inputs.block import Block
 from .._inputs.dataset import Dataset
-from .._kernels.rules.ranks import N_BUCKETS, ROW_MASK, copy_to_columns, rank_columns
+from .._kernels.rules.ranks import N_BUCKETS, N_DIGITS, ROW_MASK, copy_to_columns, rank_columns
 from .._summaries.base import padded
 from .alone import one_output
 
@@ -52,6 +52,6 @@ def ranks_of(data: Dataset) -> NDArray[Any]:
         columns=columns,
         words=columns.view(np.int32),
         entries=Scratch(2, n_rows),
-        counts=Scratch(N_BUCKETS),
+        counts=Scratch(N_DIGITS, N_BUCKETS),
     )
     return by_output[..., :n_rows].transpose(2, 0, 1)

@@ -8,6 +8,7 @@ from .._engine.arguments import Kept, Scratch, Summed
 from .._engine.frame import Results
 from .._engine.launch import launch
 from .._inputs.block import Block
+from .._inputs.faults import OVERFLOW
 from .._inputs.schema import Schema
 from .._kernels.moments import covariance
 from .base import Summariser, add_up, padded
@@ -87,9 +88,7 @@ class ErrorMoments(Summariser):
         def as_moments(wave: Results) -> Moments:
             shift, products = wave["sums.shift"], wave["sums.products"]
             if not (products.max() < LARGEST_SQUARE and np.vdot(shift, shift) < LARGEST_SQUARE):
-                raise ValueError(
-                    "The errors are too large to square in float64: rescale the target."
-                )
+                raise ValueError(OVERFLOW)
             return Moments.from_spans(
                 wave["sums.mass"][..., None].repeat(n_sets, axis=-1),
                 shift.reshape(-1, *stack, size, 1),

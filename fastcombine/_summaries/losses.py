@@ -1,6 +1,11 @@
 """Losses at given parameters, for the methods that read the rows several times."""
 
+import tempfile
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .._engine.arguments import Scratch, Summed
 from .._engine.launch import run
@@ -54,3 +59,18 @@ def true_class_supports(block: Block) -> list[Block]:
     if (kept.weight == 1).all():
         kept.weight = NOTHING
     return [kept]
+
+
+def supports_on_disk(block: Block) -> list[Block]:
+    """The same in a nameless file, whose pages the system may drop and read again."""
+    (kept,) = true_class_supports(block)
+
+    def mapped(values: NDArray[Any]) -> NDArray[Any]:
+        if not values.size:
+            return values
+        with tempfile.TemporaryFile() as file:
+            file.writelines(np.atleast_2d(values))
+            file.flush()
+            return np.asarray(np.memmap(file, values.dtype, "r", shape=values.shape))
+
+    return [replace(kept, arrays=[mapped(kept.arrays[0].T).T], weight=mapped(kept.weight))]

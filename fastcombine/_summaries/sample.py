@@ -53,13 +53,8 @@ def plain_parts(block: Block, max_cells: int = 2 * MAX_CELLS) -> Iterator[Block]
 def all_rows(data: Dataset, cheaper: str) -> Block:
     """Every row that counts, as one plain block in memory."""
     # The parts, their join and a method's own arrangement of it overlap.
-    refuse_oversized(
-        Size(0, cheaper),
-        n_held=3
-        * data.source.count_rows()
-        * data.schema.n_cells
-        * np.dtype(data.precision).itemsize,
-    )
+    row_bytes = data.schema.n_cells * np.dtype(data.precision).itemsize
+    refuse_oversized(Size(0, cheaper), n_held=3 * data.source.count_rows() * row_bytes)
     parts = data.reduce(list_parts)
     require_rows(len(parts))
     joined = zip(*((part.arrays[0], part.target, part.weight) for part in parts), strict=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from running import refusal, run
+from running import offers, refusal, run
 from samples import REAL_DATA, needs_real_data
 
 import fastcombine as fc
@@ -88,6 +88,20 @@ def test_faults_in_a_hub(hub):
     assert "several truths" in refusal(command)
     Path("truth.csv").write_text("date,location,value\n2025-01-04,1,3\n")
     assert "no row matches" in refusal(command)
+    Path("truth.csv").write_text("date,value\n2025-01-04,3\n")
+    assert "tell them apart: 'location'" in refusal(command)
+    Path("truth.csv").write_text("reference_date,location,value\n2025-01-04,01,3\n")
+    assert "could be when each forecast was made" in refusal(command)
+
+
+def test_the_latest_version_of_a_truth_counts(hub):
+    run("backtest hub --truth truth.csv -o plain.csv")
+    truth = pd.read_csv("truth.csv", dtype=str).assign(as_of="2025-04-01")
+    pd.concat([truth, truth.assign(as_of="2025-03-01", value=0)]).to_csv("truth.csv", index=False)
+    run("backtest hub --truth truth.csv -o out.csv")
+    assert_allclose(values_in("out.csv"), values_in("plain.csv"))
+    truth[truth.location == "US"].to_csv("truth.csv", index=False)
+    assert "nothing for the groups '01'" in run("backtest hub --truth truth.csv -o out.csv")
 
 
 @pytest.fixture
@@ -128,6 +142,12 @@ def test_groups_and_forgetting_in_one_fit(table):
     assert_allclose(pd.read_csv("out.csv").prediction, expected)
     assert_allclose(fc.load("model.npz").predict(table[members], by=table.shop), expected)
     assert "--by needs --method" in refusal(f"fit {options} --method ridge -o model.npz")
+
+
+def test_a_forgotten_group_is_offered(table):
+    assert offers("backtest wide.csv --target y --time day --known-at due -o out.csv") == [
+        "--by shop"
+    ]
 
 
 def test_a_horizon_needs_to_say_when_its_truth_is_known(table):

@@ -206,11 +206,11 @@ def test_a_member_that_joins_was_absent_before(levels):
     P, y, time, *_ = rows_for(7, levels)
     P[:50, 3:] = np.nan
     named = {name: P[:, at] for at, name in enumerate("vwxyz")}
-    for method, tolerance in ("mlpol", 1e-12), ("auto", 0.3):  # a ridge's penalty counts members
+    for method in "mlpol", "auto":
         model = fc.OnlineRegressor(method, levels)
         model.fit({name: named[name][:50] for name in "vwx"}, y[:50], time[:50])
         found = model.backtest({x: named[x][50:] for x in "zvwxy"}, y[50:], time[50:])
-        assert_allclose(found, backtest(method, levels, named, y, time)[50:], atol=tolerance)
+        assert_allclose(found, backtest(method, levels, named, y, time)[50:], atol=1e-9)
 
 
 @pytest.mark.parametrize("levels", [None, LEVELS])
@@ -223,6 +223,35 @@ def test_wild_values_do_little_harm(levels):
     before, after = (np.nanmean(np.abs(x.T - truth)[..., 400:]) for x in (clean, found))
     assert after < 1.25 * before
     assert np.abs(found).max() < 100
+
+
+def steady_groups(n_groups):
+    rng, (time, by) = np.random.default_rng(1), np.divmod(np.arange(100 * n_groups), n_groups)
+    y = rng.normal(100, 5, len(time))
+    return y[:, None] + rng.normal(size=(len(y), 4)) * [1, 3, 5, 8], y, time, by
+
+
+def test_a_large_group_does_not_speak_for_a_small_one():
+    P, y, time, by = steady_groups(2)
+    sizes = np.where(by, 1e6, 1)
+    found = backtest("auto", None, P * sizes[:, None], y * sizes, time, None, by) / sizes
+    assert_allclose(found, backtest("auto", None, P, y, time, None, by))
+
+
+def test_a_wild_row_of_two_members_spoils_no_other():
+    P, y, time, by = steady_groups(3)
+    clean = backtest("auto", None, P, y, time, None, by)
+    P[150] = 1e6, y[150], np.nan, np.nan
+    found = backtest("auto", None, P, y, time, None, by)
+    assert np.std((found - y)[151:]) < 1.1 * np.std((clean - y)[151:])
+
+
+def test_a_delay_is_not_a_time():
+    P, y, time, _ = steady_groups(1)
+    with pytest.raises(ValueError, match="not a delay"):
+        backtest("auto", None, P, y, time, np.full(100, 14))
+    with pytest.raises(ValueError, match="had no known_at"):
+        fc.OnlineRegressor().fit(P, y * np.nan, time).add_truth([1.0], known_at=[2])
 
 
 def test_a_good_member_may_stand_apart_from_copies():

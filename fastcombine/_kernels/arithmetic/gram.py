@@ -1,28 +1,46 @@
 """Dot products between the rows of a float64 matrix, in register-sized blocks."""
 
 from ..language import WIDE_LANES, Doubles2, Doubles3, Wide, never_inlined
-from ..primitives import fma_wide, load_wide, splat_wide, store_wide, totals
+from ..primitives import fma_wide, load_wide, prefetch, splat_wide, store_wide, totals
 
 BAND = 104  # rows of 256 values that stay in half of a level 2 cache
 
 
 @never_inlined
 def add_gram(
-    values: Doubles2, top: int, n_variables: int, length: int, gram: Doubles3, slot: int
+    values: Doubles2,
+    top: int,
+    n_variables: int,
+    length: int,
+    gram: Doubles3,
+    slot: int,
+    ahead: int,
+    n_bytes: int,
 ) -> None:
     """Add the products of the rows from `top` on to the lower triangle of ``gram[slot]``.
 
     Both arrays have room for `n_variables` rounded up to four; `length` is a multiple of four.
+    Memory would stand idle meanwhile, so `n_bytes` from the address `ahead` on are fetched.
     """
+    n_blocks = (n_variables + 3) // 4
+    pace = n_bytes // (n_blocks * n_blocks)
     for band in range(0, n_variables, BAND):
         band_stop = min(band + BAND, n_variables)
         for column in range(0, band_stop, 4):
             if column >= band:
+                ahead = prefetch_run(ahead, pace)
                 add_diagonal_block(values, top, column, length, gram, slot)
             for row in range(max(column + 4, band), band_stop, 2):
+                ahead = prefetch_run(ahead, pace)
                 upper, lower = dot_block(values, top + row, top + column, length)
                 add_four(gram, slot, row, column, upper)
                 add_four(gram, slot, row + 1, column, lower)
+
+
+def prefetch_run(address: int, n_bytes: int) -> int:
+    for at in range(0, n_bytes, 64):
+        prefetch(address + at)
+    return address + n_bytes
 
 
 def add_four(gram: Doubles3, slot: int, row: int, column: int, sums: Wide) -> None:
@@ -56,12 +74,10 @@ def add_diagonal_block(
         aa = fma_wide(a, a, aa)
         ba, bb = fma_wide(b, a, ba), fma_wide(b, b, bb)
         ca, cb, cc = fma_wide(c, a, ca), fma_wide(c, b, cb), fma_wide(c, c, cc)
-        da, db, dc, dd = (
-            fma_wide(d, a, da),
-            fma_wide(d, b, db),
-            fma_wide(d, c, dc),
-            fma_wide(d, d, dd),
-        )
+        da = fma_wide(d, a, da)
+        db = fma_wide(d, b, db)
+        dc = fma_wide(d, c, dc)
+        dd = fma_wide(d, d, dd)
     add_four(gram, slot, first, first, totals(aa, zero, zero, zero))
     add_four(gram, slot, first + 1, first, totals(ba, bb, zero, zero))
     add_four(gram, slot, first + 2, first, totals(ca, cb, cc, zero))

@@ -17,7 +17,7 @@ from ..rows.tile import (
     load_scoring,
     tile_rows,
 )
-from .blend_in_place import blend_in_place, dot_in_place, outputs_in_place
+from .blend_in_place import blend_in_place, columns_in_place, dot_in_place, outputs_in_place
 
 # What a row takes in place of weights that its gaps have left it without.
 SUMMED, EQUAL = range(2)
@@ -68,7 +68,10 @@ def blend_without_tile(rows: Rows, first: int, count: int, mix: Mix, out: Output
         return False
     if rows.n_outputs > 1:
         return outputs_in_place(rows, first, count, mix.by_member, out)
-    return dot_in_place(rows, first, count, mix.by_member, mix.anchors[0], mix.totals[0], out)
+    anchor, whole = mix.anchors[0], mix.totals[0]
+    if rows.n_members < 2 * LANES:
+        return columns_in_place(rows, first, count, mix.by_member, anchor, whole, out)
+    return dot_in_place(rows, first, count, mix.by_member, anchor, whole, out)
 
 
 def blend_numbers(rows: Rows, out: Output, n_groups: int, mix: Mix) -> bool:

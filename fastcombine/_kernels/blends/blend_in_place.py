@@ -25,6 +25,7 @@ from ..rows.tile import (
     PROBABILITY_LIMIT,
     ROW_STEP,
     Rows,
+    four_columns,
     is_at,
     largest_real,
 )
@@ -80,12 +81,10 @@ def blend_two_rows(
             on_left, on_right = load(by_member, (member, left)), load(by_member, (member, right))
             p, q = fetch(at, narrow), fetch(at + across, narrow)
             r, s = fetch(at + below, narrow), fetch(at + below + across, narrow)
-            a, b, c, d = (
-                fma(p, on_left, a),
-                fma(q, on_right, b),
-                fma(r, on_left, c),
-                fma(s, on_right, d),
-            )
+            a = fma(p, on_left, a)
+            b = fma(q, on_right, b)
+            c = fma(r, on_left, c)
+            d = fma(s, on_right, d)
             peak = highest_bits(peak, highest_bits(highest_bits(p, q), highest_bits(r, s)))
             at += n_classes * size
         a, b, c, d = maximum(a, zero), maximum(b, zero), maximum(c, zero), maximum(d, zero)
@@ -141,12 +140,10 @@ def outputs_in_place(rows: Rows, start: int, count: int, by_member: Reals2, out:
                 weights = load(by_member, (member, output))
                 p, q = fetch(at, narrow), fetch(at + row_step, narrow)
                 r, s = fetch(at + 2 * row_step, narrow), fetch(at + 3 * row_step, narrow)
-                a, b, c, d = (
-                    fma(p, weights, a),
-                    fma(q, weights, b),
-                    fma(r, weights, c),
-                    fma(s, weights, d),
-                )
+                a = fma(p, weights, a)
+                b = fma(q, weights, b)
+                c = fma(r, weights, c)
+                d = fma(s, weights, d)
                 peak = highest_bits(peak, highest_bits(highest_bits(p, q), highest_bits(r, s)))
                 at += n_outputs * size
             sums_peak = highest_bits(sums_peak, absolute((a + b) + (c + d)))
@@ -200,3 +197,44 @@ def dot_in_place(
         out.values[row + 2, 0] = base_c * anchor_weight + by_member[2, 0] + sum_c
         out.values[row + 3, 0] = base_d * anchor_weight + by_member[2, 0] + sum_d
     return poison == 0
+
+
+def columns_in_place(
+    rows: Rows,
+    start: int,
+    count: int,
+    by_member: Reals2,
+    anchor: int,
+    anchor_weight: float,
+    out: Output,
+) -> bool:
+    """The same for a few regressors, whose rows become the lanes without a stop in the tile."""
+    if count % LANES or start + count + 4 > rows.n_rows:  # a fetch may run on into later rows
+        return False
+    narrow, step, n_members = rows.runs[0, NARROW], rows.runs[0, ROW_STEP], rows.n_members
+    size, peak = (32 // LANES) >> narrow, largest_real()
+    for row in range(start, start + count, LANES):
+        address = rows.runs[0, ADDRESS] + row * step
+        base, b, c, d = even_columns(address, step, anchor * size, narrow)
+        offset = splat(0)
+        for member in range(0, n_members, 4):
+            prefetch(address + PREFETCH_BYTES + member * size * LANES)
+            prefetch(address + PREFETCH_BYTES + member * size * LANES + 64)
+            a, b, c, d = even_columns(address, step, member * size, narrow)
+            offset = fma(a - base, by_member[0, member], offset)
+            if member + 1 < n_members:
+                offset = fma(b - base, by_member[0, member + 1], offset)
+            if member + 2 < n_members:
+                offset = fma(c - base, by_member[0, member + 2], offset)
+            if member + 3 < n_members:
+                offset = fma(d - base, by_member[0, member + 3], offset)
+        peak = highest_bits(peak, absolute(offset))
+        store(out.values, (row, 0), fma(base, anchor_weight, offset) + splat(by_member[2, 0]))
+    return is_at(peak, largest_real())
+
+
+def even_columns(first: int, step: int, at: int, narrow: int) -> tuple[Vec, Vec, Vec, Vec]:
+    """Four columns of evenly spaced rows."""
+    a, b, c, d = first, first + step, first + 2 * step, first + 3 * step
+    far = 4 * step
+    return four_columns(a, b, c, d, a + far, b + far, c + far, d + far, at, narrow)

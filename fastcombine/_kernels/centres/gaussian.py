@@ -87,10 +87,8 @@ def sum_whitened(
                     whitened[step, variable] = splat(0)
             add_products(deviations, 0, offset, whiteners, packed, 0, depth, whitened, 0, idle, 0)
             for step in range(GROUPS):
-                a, b, c, d = (
-                    whitened[step, 0],
-                    whitened[step, 1],
-                    whitened[step, 2],
-                    whitened[step, 3],
-                )
+                a = whitened[step, 0]
+                b = whitened[step, 1]
+                c = whitened[step, 2]
+                d = whitened[step, 3]
                 whitened[step, 4] += (fma(b, b, a * a)) + (fma(d, d, c * c))

@@ -169,10 +169,8 @@ def find_nearest(rows: Rows, group: int, centres: Centres, scores: Vecs2) -> Non
     near, far = maximum(best + norm, zero), minimum(second + norm, splat(1e37))
     # A centre at squared distance d from x has a squared norm of at most 2(|x|² + d).
     slack = (3.0 * norm + 2.0 * far) * splat(centres.rounding)
-    scores[group, 0], scores[group, 1] = (
-        winner,
-        root(maximum(far - slack, zero)) - root(near + slack),
-    )
+    scores[group, 0] = winner
+    scores[group, 1] = root(maximum(far - slack, zero)) - root(near + slack)
     for cell in range(rows.n_members, rows.tile.shape[1]):
         rows.tile[group, cell] = zero
 

@@ -167,10 +167,8 @@ def add_distances(
             value = tile[group, cell]
             gap_a, gap_b = value - centres[block, cell, 0], value - centres[block, cell, 1]
             gap_c, gap_d = value - centres[block, cell, 2], value - centres[block, cell, 3]
-            a, b, c, d = (
-                fma(gap_a, gap_a, a),
-                fma(gap_b, gap_b, b),
-                fma(gap_c, gap_c, c),
-                fma(gap_d, gap_d, d),
-            )
+            a = fma(gap_a, gap_a, a)
+            b = fma(gap_b, gap_b, b)
+            c = fma(gap_c, gap_c, c)
+            d = fma(gap_d, gap_d, d)
         add_scores(sums, 0, 4 * block, a, b, c, d)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..language import Doubles3, Ints, kernel
 from .regrets import add_regrets, forecast_by_weights, learn_regrets, weigh_by_regret
 from .ridge import forecast_by_ridge, learn_products, solve_ridge
-from .rounds import RIDGE, TAMING, Notebook, Rounds, Rule
+from .rounds import RIDGE, TAMING, UNIT, Notebook, Rounds, Rule
 from .taming import learn_typical_error, tame
 
 AFTER_ALL_STEPS = 2**62
@@ -69,7 +69,8 @@ def learn(
         learn_products(rounds, lessons, first, last, rule, memory, track, notebook.line)
     else:
         for at in range(first, last):
-            add_regrets(rounds, lessons[at], rule, notebook)
+            if rounds.limits.shape[1] == 0 or rounds.limits[lessons[at], UNIT] > 0:
+                add_regrets(rounds, lessons[at], rule, notebook)
         learn_regrets(rounds.n_members, rule, memory, track, notebook)
 
 
@@ -87,7 +88,7 @@ def forecast(
     elif rule.kind == RIDGE:
         if is_stale:
             solve_ridge(rounds.n_members, rule, memory, track, notebook)
-        forecast_by_ridge(rounds, row, notebook.line)
+        forecast_by_ridge(rounds, row, rule, notebook.line)
     else:
         if is_stale:
             weigh_by_regret(rounds.n_members, rule, memory, track, notebook.weights)

@@ -3,13 +3,15 @@
 They come from a ridge regression of the mean's error on how far each member lies from the mean.
 An absent member lies at no distance. A track's memory is the lower triangle of the products of
 those distances, a constant and the error, and below that the number of steps.
+
+Over all groups, each row is taken in its own unit, or large groups would speak for small ones.
 """
 
 from ..language import INFINITY, LANES, Doubles, Doubles3, Ints, Vec, never_inlined
 from ..primitives import absolute, fma, load, splat, store, total, where
 from ..simplex.cholesky import factorise, solve
 from .regrets import NOISE
-from .rounds import Notebook, Rounds, Rule, truth_of
+from .rounds import UNIT, Notebook, Rounds, Rule, truth_of
 
 LEAST_PENALTY = 1e-9  # of the mean diagonal, since the distances sum to 0
 
@@ -22,6 +24,10 @@ def mean_of_present(rounds: Rounds, row: int) -> tuple[float, float]:
         sums += where(value == value, value, zero)
         counts += where(value == value, splat(1), zero)
     return total(sums) / total(counts), total(counts)
+
+
+def unit_of(rounds: Rounds, row: int, rule: Rule) -> float:
+    return 1.0 if rule.per_group else rounds.limits[row, UNIT]
 
 
 def distances_of(rounds: Rounds, row: int, member: int, mean: float) -> Vec:
@@ -43,10 +49,13 @@ def learn_products(
     n_members, decay = rounds.n_members, rule.decay
     memory[track, n_members + 2, 0] = memory[track, n_members + 2, 0] * decay + 1.0
     for at in range(first, last):
-        mean, _ = mean_of_present(rounds, lessons[at])
+        row = lessons[at]
+        mean, _ = mean_of_present(rounds, row)
+        counts = 1.0 if rounds.limits[row, UNIT] > 0 else 0.0
+        scale = 1.0 / unit_of(rounds, row, rule) if counts > 0 else 0.0
         for member in range(0, n_members, LANES):
-            store(line, member, distances_of(rounds, lessons[at], member, mean))
-        line[n_members], line[n_members + 1] = 1.0, truth_of(rounds, lessons[at]) - mean
+            store(line, member, distances_of(rounds, row, member, mean) * splat(scale))
+        line[n_members], line[n_members + 1] = counts, (truth_of(rounds, row) - mean) * scale
         for variable in range(n_members + 2):
             own = splat(line[variable])
             for other in range(0, variable + 1, LANES):
@@ -65,9 +74,11 @@ def solve_ridge(
         line[variable] = 0.0
     if n_steps == 0:
         return
-    spread, error = 0.0, memory[track, n_members + 1, n_members + 1] / n_steps
+    spread, n_seen, error = 0.0, 0, memory[track, n_members + 1, n_members + 1] / n_steps
     for member in range(n_members):
-        spread += memory[track, member, member] / n_members
+        spread += memory[track, member, member]
+        n_seen += memory[track, member, member] > 0
+    spread /= max(n_seen, 1)
     penalty = (rule.spread_penalty + LEAST_PENALTY) * spread + rule.error_penalty * error
     size = n_members + 1 if rule.bias_penalty < INFINITY else n_members
     for variable in range(size):
@@ -83,14 +94,15 @@ def solve_ridge(
         solve(factor, size, line)
 
 
-def forecast_by_ridge(rounds: Rounds, row: int, line: Doubles) -> None:
+def forecast_by_ridge(rounds: Rounds, row: int, rule: Rule, line: Doubles) -> None:
     mean, n_present = mean_of_present(rounds, row)
     correction = coefficients = zero = splat(0)
     for member in range(0, rounds.n_members, LANES):
         value, own = load(rounds.values, (row, 0, member)), load(line, member)
         correction = fma(distances_of(rounds, row, member, mean), own, correction)
         coefficients += where(value == value, own, zero)
-    rounds.forecasts[row, 0, rounds.column] = mean + (total(correction) + line[rounds.n_members])
+    intercept = line[rounds.n_members] * unit_of(rounds, row, rule)
+    rounds.forecasts[row, 0, rounds.column] = mean + (total(correction) + intercept)
     if rounds.notes[row] >= 0:
         even = splat((1.0 - total(coefficients)) / n_present)
         for member in range(0, rounds.n_members, LANES):

@@ -10,8 +10,9 @@ from ..primitives import get_lane
 from ..rows.tile import GAPS, REFUSED, Rows, load_scoring, tile_rows
 
 MLPOL, BOA, RECENT_LOSS, RIDGE, TAMING = range(5)
-# A row's truth counts as no lower or higher than these, about the members' median.
-LOWEST, CENTRE, HIGHEST = range(3)
+# A row's truth counts as no lower or higher than these, about the members' median. Its unit
+# is how far its errors may be expected to go, or 0 if the row is too wild to learn from.
+LOWEST, CENTRE, HIGHEST, UNIT, N_LIMITS = range(5)
 
 
 class Rounds(NamedTuple):
@@ -19,7 +20,7 @@ class Rounds(NamedTuple):
     n_members: int
     levels: Doubles  # empty for plain numbers, which count as one level
     truth: Doubles
-    limits: Doubles2  # (row, LOWEST to HIGHEST); may have no columns
+    limits: Doubles2  # (row, LOWEST to UNIT); may have no columns
     forecasts: Doubles3  # (row, level, rule): old rows have theirs, and new ones receive them
     column: int  # this rule's
     notes: Ints  # for each row, where in `noted` its weights go, or -1
@@ -28,6 +29,7 @@ class Rounds(NamedTuple):
 
 class Rule(NamedTuple):
     kind: int
+    per_group: bool
     decay: float  # what each step of lessons leaves of the earlier ones
     sharpness: float  # for RECENT_LOSS
     level_share: float  # how much of a level's regret is replaced with the mean over the levels

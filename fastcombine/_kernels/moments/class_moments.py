@@ -126,5 +126,5 @@ def flush(n_variables: int, pending: Doubles2, n_pending: Ints, sums: Sums, labe
         for sample in range(n_pending[label], length):
             pending[top + variable, sample] = 0.0
     if length > 0:
-        add_gram(pending, top, n_variables, length, sums.products, label)
+        add_gram(pending, top, n_variables, length, sums.products, label, 0, 0)
     n_pending[label] = 0

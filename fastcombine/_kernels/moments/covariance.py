@@ -5,13 +5,22 @@ from typing import NamedTuple
 from ..arithmetic.gram import add_gram
 from ..language import LANES, WIDE_LANES, Doubles, Doubles2, Doubles3, Ints, kernel, never_inlined
 from ..primitives import fma_wide, get_lane, load_wide, splat_wide, store_wide, total, widen_lanes
-from ..rows.tile import CLASSIFICATION, Rows, count_groups, tile_rows
+from ..rows.tile import (
+    ADDRESS,
+    CLASSIFICATION,
+    PREFETCH_BYTES,
+    ROW_STEP,
+    Rows,
+    count_groups,
+    tile_rows,
+)
 from ..rows.truth import FAR_HEAVIER, Truth, load_complete, load_training
 
 # Which products are kept. The first two are of the errors: all those within each output, or only
 # the squares. The last two are of the members' values and the targets, as a regression needs them:
 # within each output, or across all outputs.
 FULL, DIAGONAL, PAIRED, JOINT = range(4)
+MAX_AHEAD = 2**17
 
 
 class Sums(NamedTuple):
@@ -79,6 +88,13 @@ def add_tile(
         take_shift(rows, truth, kind, sums, fold)
 
     sums.mass[fold] += total(weight)
+    # Each output fetches its share of the next tile, if that lies in one piece and fits the cache.
+    row_step = rows.runs[0, ROW_STEP]
+    ahead = rows.runs[0, ADDRESS] + (rows.picks[count - 1] + 1) * row_step + PREFETCH_BYTES
+    is_in_a_row = rows.picks[count - 1] - rows.picks[0] < tile_rows(rows) and row_step > 0
+    share = (
+        count * row_step // rows.n_outputs if is_in_a_row and count * row_step <= MAX_AHEAD else 0
+    )
     for output in range(rows.n_outputs):
         slot, top = place_of(rows, kind, fold, output)
         fill_goal(rows, truth, output, length, goal)
@@ -90,7 +106,9 @@ def add_tile(
         if kind == DIAGONAL:
             add_squares(errors, n_variables, length, sums.products, slot)
         elif kind != JOINT or output == rows.n_outputs - 1:
-            add_gram(errors, 0, n_variables, length, sums.products, slot)
+            add_gram(
+                errors, 0, n_variables, length, sums.products, slot, ahead + output * share, share
+            )
 
 
 def place_of(rows: Rows, kind: int, fold: int, output: int) -> tuple[int, int]:
@@ -181,10 +199,8 @@ def weigh_errors(
                 error, next_error = (error - shift) * scale, (next_error - next_shift) * scale
                 store_wide(errors, (variable, at), error)
                 store_wide(errors, (variable + step, at), next_error)
-                linear, next_linear = (
-                    fma_wide(error, scale, linear),
-                    fma_wide(next_error, scale, next_linear),
-                )
+                linear = fma_wide(error, scale, linear)
+                next_linear = fma_wide(next_error, scale, next_linear)
         sums.linear[slot, variable] += total(linear)
         sums.linear[slot, variable + step] += step * total(next_linear)
 

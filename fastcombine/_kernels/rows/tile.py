@@ -154,26 +154,48 @@ def copy_row_major(rows: Rows, run: int, size: int, n_groups: int, peak: Vec) ->
         while column < first + n_columns:
             prefetch(row0 + distance + at * LANES)
             prefetch(row0 + distance + at * LANES + 64)
-            if LANES == 8:
-                a = fetch_halves(row0 + at, row4 + at, narrow)
-                b = fetch_halves(row1 + at, row5 + at, narrow)
-                c = fetch_halves(row2 + at, row6 + at, narrow)
-                d = fetch_halves(row3 + at, row7 + at, narrow)
-                a, b, c, d = zip_low(a, c), zip_low(b, d), zip_high(a, c), zip_high(b, d)
-            else:
-                a = fetch_halves(row0 + at, row2 + at, narrow)
-                b = fetch_halves(row1 + at, row3 + at, narrow)
-                c = fetch_halves(row0 + at + 2 * size, row2 + at + 2 * size, narrow)
-                d = fetch_halves(row1 + at + 2 * size, row3 + at + 2 * size, narrow)
-            tile[group, cells[column]] = zip_low(a, b)
-            tile[group, cells[column + 1]] = zip_high(a, b)
-            tile[group, cells[column + 2]] = zip_low(c, d)
-            tile[group, cells[column + 3]] = zip_high(c, d)
+            a, b, c, d = four_columns(row0, row1, row2, row3, row4, row5, row6, row7, at, narrow)
+            tile[group, cells[column]], tile[group, cells[column + 1]] = a, b
+            tile[group, cells[column + 2]], tile[group, cells[column + 3]] = c, d
             if signed:
                 a, b, c, d = absolute(a), absolute(b), absolute(c), absolute(d)
             peak = highest_bits(peak, highest_bits(highest_bits(a, b), highest_bits(c, d)))
             column, at = column + 4, at + 4 * size
     return peak
+
+
+def four_columns(
+    row0: int,
+    row1: int,
+    row2: int,
+    row3: int,
+    row4: int,
+    row5: int,
+    row6: int,
+    row7: int,
+    at: int,
+    narrow: int,
+) -> tuple[Vec, Vec, Vec, Vec]:
+    """Those from `at` bytes into the rows at these addresses. Four lanes use only four rows."""
+    if LANES == 8:
+        a, b = (
+            fetch_halves(row0 + at, row4 + at, narrow),
+            fetch_halves(row1 + at, row5 + at, narrow),
+        )
+        c, d = (
+            fetch_halves(row2 + at, row6 + at, narrow),
+            fetch_halves(row3 + at, row7 + at, narrow),
+        )
+        a, b, c, d = zip_low(a, c), zip_low(b, d), zip_high(a, c), zip_high(b, d)
+    else:
+        far = at + (16 >> narrow)
+        a, b = (
+            fetch_halves(row0 + at, row2 + at, narrow),
+            fetch_halves(row1 + at, row3 + at, narrow),
+        )
+        c = fetch_halves(row0 + far, row2 + far, narrow)
+        d = fetch_halves(row1 + far, row3 + far, narrow)
+    return zip_low(a, b), zip_high(a, b), zip_low(c, d), zip_high(c, d)
 
 
 def copy_columns(rows: Rows, run: int, size: int, first_group: int, count: int, peak: Vec) -> Vec:

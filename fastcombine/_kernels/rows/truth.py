@@ -54,19 +54,36 @@ def load_picked_training(rows: Rows, truth: Truth, count: int) -> int:
     if state == REFUSED:
         return -1
     n_slots = count_groups(count) * LANES
-    for column in range(truth.target.shape[0]):
-        if truth.all_targets.shape[0] > 0:
-            for slot in range(count):
-                truth.target[column, slot] = truth.all_targets[rows.picks[slot], column]
-        elif truth.all_real_targets.shape[0] > 0:
-            for slot in range(count):
-                truth.target[column, slot] = truth.all_real_targets[rows.picks[slot], column]
+    first, n_copied = rows.picks[0], 0
+    if truth.target.shape[0] == 1 and rows.picks[count - 1] - first == count - 1:
+        n_copied = count // WIDE_LANES * WIDE_LANES
+        copy_adjacent_targets(truth, first, n_copied)
+    copy_picked_targets(rows, truth, n_copied, count)
     for slot in range(count, n_slots):
         truth.weight[slot] = 0.0
         truth.root_weight[slot] = 0.0
     if state == GAPS:
         drop_incomplete(rows, truth, count)
     return count
+
+
+def copy_adjacent_targets(truth: Truth, first: int, count: int) -> None:
+    for slot in range(0, count, WIDE_LANES):
+        if truth.all_targets.shape[0] > 0:
+            store_wide(truth.target, (0, slot), load_wide(truth.all_targets, (first + slot, 0)))
+        elif truth.all_real_targets.shape[0] > 0:
+            values = load_wide(truth.all_real_targets, (first + slot, 0))
+            store_wide(truth.target, (0, slot), values)
+
+
+def copy_picked_targets(rows: Rows, truth: Truth, first_slot: int, count: int) -> None:
+    for column in range(truth.target.shape[0]):
+        if truth.all_targets.shape[0] > 0:
+            for slot in range(first_slot, count):
+                truth.target[column, slot] = truth.all_targets[rows.picks[slot], column]
+        elif truth.all_real_targets.shape[0] > 0:
+            for slot in range(first_slot, count):
+                truth.target[column, slot] = truth.all_real_targets[rows.picks[slot], column]
 
 
 def load_complete(rows: Rows, truth: Truth, row: int) -> bool:
