@@ -16,7 +16,8 @@ from fastcombine._engine.translate import cython_source
 GENERATED = Path("build/generated")
 # Only `fma` may fuse a multiplication with an addition, or the backends would round differently.
 COMMON_FLAGS = ["-g0", "-ffp-contract=off", "-fno-math-errno", "-Wno-psabi"]
-
+# Only the helpers that are declared inline may be inlined.
+COMMON_FLAGS += ["-fno-inline-functions", "-fno-inline-functions-called-once"]
 # The portable build runs anywhere; the other is chosen at run time where the processor allows.
 BUILDS = {"portable": ["-O1"]}
 if platform.machine().lower() in ("x86_64", "amd64"):

@@ -171,7 +171,15 @@ INLINE vec zip_high(vec a, vec b) { return SHUFFLE(vec_bits, a, b, ZIP_HIGH); }
 /* The build forbids the compiler to fuse anything else. */
 #if defined(__AVX2__) && defined(__FMA__)
 #define FUSES 1
-INLINE vec fma_vec(vec a, vec b, vec c) { return AVX(fmadd)(a, b, c); }
+/* Left to choose their form and order, GCC spills some of twelve running sums. */
+INLINE vec fma_vec(vec a, vec b, vec c) {
+#if LANES == 8
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(c) : "x"(a), "xm"(b));
+#else
+    __asm__ volatile("vfmadd231pd %2, %1, %0" : "+x"(c) : "x"(a), "xm"(b));
+#endif
+    return c;
+}
 INLINE wide fma_doubles(wide a, wide b, wide c) { return _mm256_fmadd_pd(a, b, c); }
 #elif defined(__aarch64__)
 #define FUSES 1

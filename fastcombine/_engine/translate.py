@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any, get_args, get_origin
 
 from .._kernels import primitives
-from .._kernels.language import NEVER_INLINED, ArrayKind, Kernel, Vec
+from .._kernels.language import FILL_REGISTERS, NEVER_INLINED, ArrayKind, Kernel, Vec
 from . import signature
 from .dialect import MASK_COMPARISONS, checked_tree
 from .signature import fields_of, is_record, kind_of, result_of
@@ -120,7 +120,8 @@ def translate(function: Any, lanes: int) -> str:
     statements = ast.Module(checked_tree(function), [])
     module = ast.fix_missing_locations(Rewriter(function, lanes).visit(statements))
     parameters = ", ".join(f"{c_type(kind)} {name}" for name, kind in fields_of(function).items())
-    result = ("" if function in NEVER_INLINED else "inline ") + c_type(result_of(function))
+    stands_alone = function in NEVER_INLINED or function in FILL_REGISTERS
+    result = ("" if stands_alone else "inline ") + c_type(result_of(function))
     # Python cannot spell Cython's long literals until they are text.
     body = textwrap.indent(re.sub(r"\bLONG_(\d+)", r"\1LL", ast.unparse(module)), "    ")
     return f"cdef {result} {c_name(function)}({parameters}) noexcept nogil:\n{body}\n"

@@ -45,7 +45,7 @@ class TruthFile:
             raise FileError(
                 table.path,
                 f"its {options.time!r} could be when each forecast was made, or the time that it "
-                f"is for. Name that column {options.known_at!r} if it is the second, or else add one.",
+                f"is for. Give the file a column {options.known_at!r}.",
             )
         context = {name: table.require(name) for name in lacking}
         taken = {*shared.values(), *context.values()}

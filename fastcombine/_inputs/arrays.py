@@ -16,7 +16,7 @@ def library_of(value: object) -> str:
 
 
 def is_dask(value: object) -> bool:
-    return hasattr(value, "__dask_graph__")
+    return hasattr(type(value), "__dask_graph__")
 
 
 def is_missing(value: Any) -> bool:

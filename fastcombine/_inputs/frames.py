@@ -7,6 +7,8 @@ import numpy as np
 
 from .arrays import as_source, is_dask, library_of
 
+FEW_VALUES = 2**14  # copying these is quicker than looking at each column
+
 
 def as_frame(value: Any) -> Any:
     """The value as a table of named columns, or None if it is not one."""
@@ -22,12 +24,13 @@ def as_frame(value: Any) -> Any:
         if hasattr(getattr(value, "dtype", None), "fields"):
             return value.struct.unnest()
         return value if hasattr(value, "get_columns") else None
-    if hasattr(value, "columns") and hasattr(value, "dtypes") and not is_dask(value):
-        return value
-    return None
+    is_frame = hasattr(type(value), "columns") and hasattr(type(value), "dtypes")
+    return value if is_frame and not is_dask(value) else None
 
 
 def column_names(frame: Any) -> list[Any]:
+    if hasattr(frame, "iloc"):
+        return list(frame.columns.tolist())
     return list(frame.column_names if library_of(frame) == "pyarrow" else frame.columns)
 
 
@@ -40,13 +43,31 @@ def columns_of(frame: Any) -> list[Any]:
 def given_names(frame: Any) -> list[Any] | None:
     """A table's column names, unless they are the library's own numbering."""
     names = column_names(frame)
+    if names[:1] not in ([], [0], ["column_0"]):
+        return names
     numbered = list(range(len(names))), [f"column_{i}" for i in range(len(names))]
     return None if names in numbered else names
 
 
+def as_matrix(frame: Any) -> Any:
+    """None unless the table is plainly one of floats."""
+    if hasattr(frame, "iloc"):
+        matrix = frame.to_numpy()
+        return matrix if matrix.dtype.kind == "f" else None
+    if library_of(frame) == "polars":
+        return frame.to_numpy() if all(kind.is_float() for kind in frame.dtypes) else None
+    if library_of(frame) == "pyarrow":
+        if all(map(sys.modules["pyarrow"].types.is_floating, frame.schema.types)):
+            return np.array([column.to_numpy(False) for column in frame.columns]).T
+    return None
+
+
 def frame_sources(frame: Any) -> list[Any]:
-    """A table as one matrix if that needs no copy, else column by column."""
-    if hasattr(frame, "iloc") and frame.shape[1] > 1 and len(frame) > 1:
+    """A table as one matrix if that needs no copy, or only a small one; else column by column."""
+    n_rows, width = frame.shape
+    if width > 1 and n_rows * width <= FEW_VALUES and (matrix := as_matrix(frame)) is not None:
+        return [matrix]
+    if hasattr(frame, "iloc") and width > 1 and n_rows > 1:
         probe = frame.iloc[:2].to_numpy()
         if probe.dtype.kind in "fiub" and np.may_share_memory(probe, frame.iloc[:2].to_numpy()):
             return [frame.to_numpy()]

@@ -16,6 +16,7 @@ UNKNOWN = -1
 PART_SIZE = 2**20
 THREAD_PART_SIZE = 2**18
 MAX_CLASSES = 2**16
+SMALL_NUMBERS = np.arange(2**15 - 1)
 FEW_LABELS = 4096  # below this, a binary search beats building a table
 
 
@@ -65,6 +66,8 @@ def distinct_labels(source: Any, weights: Any = None) -> NDArray[Any]:
             seen = np.bincount(head).nonzero()[0].astype(dtype)
             if source.size == head.size or is_range_of(source, seen):
                 return seen
+            if source.ndim == 1 and len(source) <= PART_SIZE and is_range_of(source, SMALL_NUMBERS):
+                return np.bincount(source).nonzero()[0].astype(dtype)
     found = sort_labels([], dtype)
     step = max(1, PART_SIZE // max(1, int(np.prod(source.shape[1:]))))
     for start in range(0, source.shape[0], step):

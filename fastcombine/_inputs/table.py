@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .arrays import Converted, as_source, dtype_of, read_rows
 from .frames import (
+    FEW_VALUES,
     as_frame,
     column_names,
     columns_of,
@@ -90,7 +91,7 @@ def from_array(source: Any) -> Table:
 
 
 def from_frame(frame: Any) -> Table:
-    if getattr(frame.columns, "nlevels", 1) == 2:
+    if hasattr(frame, "iloc") and frame.columns.nlevels == 2:
         return from_mapping({name: frame[name] for name in frame.columns.unique(0)})
     names, sources = given_names(frame), frame_sources(frame)
     if not sources:
@@ -114,7 +115,7 @@ def is_nested(source: Any) -> bool:
     """Whether a table's column holds a list or a record in each row."""
     if isinstance(source, Converted):
         return len(source.shape) > 1 or as_frame(source.column) is not None
-    return as_frame(source) is not None
+    return type(source) is not np.ndarray and as_frame(source) is not None
 
 
 def from_member(member: Any, title: str) -> Table:
@@ -159,6 +160,8 @@ def refuse_ragged(rows: list[Any], title: str) -> None:
 def from_mapping(members: Mapping[Any, Any]) -> Table:
     if not members:
         raise ValueError("P has no members.")
+    if (stacked := stack_few(list(members.values()))) is not None:
+        return replace(from_array(stacked), names=as_names(list(members)))
     parts: list[Table] = []
     index = None
     for name, member in members.items():
@@ -187,6 +190,19 @@ def from_mapping(members: Mapping[Any, Any]) -> Table:
         is_numbered=all(part.is_numbered for part in parts),
         index=index,
     )
+
+
+def stack_few(members: list[Any]) -> NDArray[Any] | None:
+    """Small arrays of floats that are all alike, as one."""
+    first = members[0]
+    if type(first) is not np.ndarray or first.dtype.kind != "f" or first.ndim not in (1, 2):
+        return None
+    if not 0 < first.size * len(members) <= FEW_VALUES or first.shape[1:] == (1,):
+        return None
+    kind = first.shape, first.dtype
+    if any(type(x) is not np.ndarray or (x.shape, x.dtype) != kind for x in members):
+        return None
+    return np.ascontiguousarray(np.array(members).swapaxes(0, 1))
 
 
 def as_names(names: list[Any]) -> tuple[str, ...]:

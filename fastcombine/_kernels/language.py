@@ -101,6 +101,7 @@ Vecs2 = Annotated[Array[Vec], ArrayKind("vec", 2)]
 
 KERNELS: list[Kernel] = []
 NEVER_INLINED: set[object] = set()
+FILL_REGISTERS: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
@@ -112,4 +113,10 @@ def kernel(function: Function) -> Function:
 def never_inlined(function: Function) -> Function:
     """Mark a long helper, so that it is compiled once and not again in each of its callers."""
     NEVER_INLINED.add(function)
+    return function
+
+
+def fills_registers(function: Function) -> Function:
+    """Mark a loop that needs every vector register. GCC would spill some if it inlined that."""
+    FILL_REGISTERS.add(function)
     return function

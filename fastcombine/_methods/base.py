@@ -40,12 +40,12 @@ class Fit:
     def check(self, schema: Schema) -> None:
         """Kernels trust these shapes, and the values may come from a user or a file."""
         sizes = {"1": 1, "L": schema.n_members, "K": schema.n_outputs, "D": schema.n_cells}
-        sizes["G"] = np.size(getattr(self, "groups", ()))
+        sizes["G"] = getattr(vars(self).get("groups"), "size", 0)
         for name, patterns in self.SHAPES.items():
             if (value := getattr(self, name)) is None:
                 continue
-            shapes = [tuple(sizes[x] for x in axes) for axes in patterns]
-            if np.shape(value) not in shapes or not np.isfinite(value).all():
+            shapes, array = [tuple(map(sizes.get, axes)) for axes in patterns], np.asarray(value)
+            if array.shape not in shapes or not np.isfinite(array).all():
                 wanted = " or ".join(map(str, shapes))
                 raise ValueError(f"{name}_ must hold finite numbers, shaped {wanted}.")
 

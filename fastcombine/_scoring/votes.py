@@ -92,4 +92,12 @@ class Behaviours:
         self.vote(block, out)
         found = self.index.find(patterns_of(block, NOTHING))
         seen = np.flatnonzero(found >= 0)
-        out[seen] = self.best[found[seen]] if out.ndim == 1 else self.table[found[seen]].toarray()
+        if out.ndim == 1:
+            out[seen] = self.best[found[seen]]
+            return
+        # SciPy's own indexing would take longer than all the rest of a small call.
+        starts, table = self.table.indptr[found[seen]], self.table
+        sizes = table.indptr[found[seen] + 1] - starts
+        entries = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
+        out[seen] = 0
+        out[seen.repeat(sizes), table.indices[entries]] = table.data[entries]

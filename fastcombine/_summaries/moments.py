@@ -28,8 +28,8 @@ def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
     if diagonal:
         squares: Floats = (weighted * deviations).sum(axis=(0, -1))
         return squares[..., None, :]
-    if len(deviations) == 1:
-        return np.asarray(weighted[0] @ deviations[0].swapaxes(-1, -2))
+    if len(deviations) == 1 or deviations.shape[-1] >= deviations.shape[-2]:
+        return np.asarray((weighted @ deviations.swapaxes(-1, -2)).sum(axis=0))
     shape = *deviations.shape[1:-1], len(deviations) * deviations.shape[-1]
     left, right = (np.moveaxis(x, 0, -1).reshape(shape) for x in (weighted, deviations))
     return left @ right.swapaxes(-1, -2)
@@ -78,12 +78,15 @@ class Moments(Summary):
         """Merge parts along the first axis, given the sum of their own scatters."""
         count = counts.sum(axis=0)
         # Averaging about the largest part keeps the mean exact where all parts agree.
-        base = np.take_along_axis(means, counts.argmax(axis=0)[None, ..., None, None], 0)
-        shares = divide(counts, count)[..., None, None]
-        mean = base[0] + (shares * (means - base)).sum(axis=0)
+        base = means[counts.argmax(axis=0), *np.indices(count.shape, sparse=True)]
+        deviations = means - base
+        step = np.einsum("p...,p...ds->...ds", divide(counts, count), deviations)
+        mean = base + step
         if not within.size:
             return cls(count, mean, within)
-        between = products(means - mean, counts, within.shape[-2] == 1)
+        between = products(
+            np.subtract(deviations, step, out=deviations), counts, within.shape[-2] == 1
+        )
         return cls(count, mean, np.add(between, within, out=between))
 
     def __add__(self, other: "Moments") -> "Moments":

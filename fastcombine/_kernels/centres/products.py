@@ -3,7 +3,7 @@
 The matrix is packed as ``(block, cell, 4)``: each block holds four outputs side by side.
 """
 
-from ..language import LANES, Reals, Reals3, Vec, Vecs2, kernel, never_inlined
+from ..language import LANES, Reals, Reals3, Vec, Vecs2, fills_registers, kernel, never_inlined
 from ..primitives import fma, maximum, prefetch, splat
 from ..rows.output import Output, emit
 from ..rows.tile import (
@@ -99,6 +99,7 @@ def multiply(
                     add_half_block(tile, group, matrix, block, first, last, scores)
 
 
+@fills_registers
 def add_products(
     tile: Vecs2,
     group: int,

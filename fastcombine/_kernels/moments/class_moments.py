@@ -2,7 +2,7 @@
 
 from ..arithmetic.gram import add_gram
 from ..language import LANES, WIDE_LANES, Doubles2, Ints, Reals2, kernel
-from ..primitives import fma_wide, load_wide, store_wide
+from ..primitives import fma_wide, load_wide, splat_wide, store_wide
 from ..rows.output import store_rows
 from ..rows.tile import Rows, count_groups, tile_rows
 from ..rows.truth import FAR_HEAVIER, Truth, load_complete, load_training
@@ -111,9 +111,15 @@ def queue(
     if n_pending[label] + n_samples > pending.shape[1]:
         flush(n_variables, pending, n_pending, sums, label)
     top, filled = label * sums.products.shape[1], n_pending[label]
-    for sample in range(n_samples):
-        for variable in range(n_variables):
-            cell = variable * n_samples + sample
+    whole = n_samples // WIDE_LANES * WIDE_LANES
+    for variable in range(n_variables):
+        first = variable * n_samples
+        for sample in range(0, whole, WIDE_LANES):
+            values = load_wide(profiles, (lane, first + sample))
+            deviations = values - load_wide(sums.shift, (label, first + sample))
+            store_wide(pending, (top + variable, filled + sample), deviations * splat_wide(scale))
+        for sample in range(whole, n_samples):
+            cell = first + sample
             deviation = profiles[lane, cell] - sums.shift[label, cell]
             pending[top + variable, filled + sample] = deviation * scale
     n_pending[label] = filled + n_samples
