@@ -165,6 +165,36 @@ def greedy_auc_fit(given, P, y):
 
 
 @feature
+def greedy_mae_fit(given, P, y):
+    def peer():
+        return peers.greedy(P.T.copy(), lambda blend: np.abs(blend - y).mean())
+
+    return partial(fc.GreedyRegressor(scoring="mae").fit, given, y), peer
+
+
+@feature
+def compare(given, P, y):
+    return quietly(fc.compare, given, y), quietly(peers.cross_validate, P, y)
+
+
+@feature
+def auto_fit_against_cross_validation(given, P, y):
+    return quietly(kind_of("Auto", P)().fit, given, y), quietly(peers.cross_validate, P, y)
+
+
+@feature
+def stack_fit(given, P, y):
+    from sklearn.linear_model import LogisticRegressionCV, RidgeCV
+
+    def peer():
+        if P.ndim == 2:
+            return RidgeCV(np.logspace(-6, 1, 15) * len(y)).fit(P, y)
+        return LogisticRegressionCV(Cs=4).fit(np.log(peers.flat(P) + 1e-4), y)
+
+    return partial(kind_of("Stack", P)().fit, given, y), quietly(peer)
+
+
+@feature
 def importance(given, P, y):
     return partial(fc.importance, given, y), partial(kind_of("Auto", P)().fit, given, y)
 
@@ -211,8 +241,8 @@ def template_fit(given, P, y):
 
 
 @feature
-def template_fit_against_means_alone(given, P, y):
-    return partial(fc.DecisionTemplateClassifier().fit, given, y), partial(peers.class_means, P, y)
+def template_fit_against_numpy(given, P, y):
+    return partial(fc.DecisionTemplateClassifier().fit, given, y), partial(peers.templates, P, y)
 
 
 def template_predict(similarity, given, P, y):
@@ -239,14 +269,8 @@ def gaussian_predict(form, given, P, y):
 
 @feature
 def gaussian_fit(given, P, y):
-    def peer():
-        for label in range(P.shape[2]):
-            deviations = P[y == label].astype(np.float64)
-            deviations -= deviations.mean(axis=0)
-            samples = peers.flat(deviations.swapaxes(0, 1))
-            samples @ samples.T
-
-    return partial(fc.GaussianTemplateClassifier().fit, given, y), peer
+    fit = partial(fc.GaussianTemplateClassifier().fit, given, y)
+    return fit, partial(peers.gaussian_templates, P, y)
 
 
 def kmeans(n_clusters, given, P, y):

@@ -133,6 +133,43 @@ def class_means(P, y):
     return sums / np.bincount(y)[:, None]
 
 
+def temperature(P, y, matrix, bias):
+    """Newton's method on the log loss of linear supports, for as many rows as we sample."""
+    n_rows = min(4096, max(2**21 // P[0].size, 64))
+    supports = matrix.astype(P.dtype) @ flat(P[:n_rows]).T + bias.astype(P.dtype)[:, None]
+    gaps, log_sharpness = supports.max(axis=0) - supports, 0.0
+    gaps /= gaps.mean()
+    goal = max(gaps[y[:n_rows], np.arange(gaps.shape[1])].mean(), 1 / gaps.shape[1])
+    for _ in range(20):
+        sharpness = float(np.exp(log_sharpness))
+        shares = np.exp(np.maximum(gaps * -sharpness, -60))
+        weighted = shares * gaps / shares.sum(axis=0)
+        means, squares = weighted.sum(axis=0), (weighted * gaps).sum(axis=0)
+        step = np.log(means.mean() / goal) * means.mean() / (squares - means**2).mean() / sharpness
+        log_sharpness += np.clip(step, -2, 2)
+        if abs(step) < 1e-4:
+            break
+    return log_sharpness
+
+
+def templates(P, y):
+    means = class_means(P, y)
+    return means, temperature(P, y, means, -np.einsum("ck,ck->c", means, means) / 2)
+
+
+def gaussian_templates(P, y):
+    """With one covariance among the members, pooled over the classes."""
+    means, scatter = np.zeros((P.shape[2], *P.shape[1:])), 0
+    for label in range(P.shape[2]):
+        deviations = P[y == label].astype(np.float64)
+        means[label] = deviations.mean(axis=0)
+        deviations -= means[label]
+        samples = flat(deviations.swapaxes(0, 1))
+        scatter = scatter + samples @ samples.T
+    matrix = flat(np.linalg.inv(scatter / len(P)) @ means)
+    return means, temperature(P, y, matrix, -np.einsum("ck,ck->c", matrix, flat(means)) / 2)
+
+
 def nearest_template(templates):
     matrix, half_norms = flat(templates).T.copy(), (flat(templates) ** 2).sum(1) / 2
     return lambda P: (flat(P) @ matrix - half_norms).argmax(axis=1)
@@ -297,3 +334,31 @@ def greedy_auc(P, y):
     for _ in range(25):
         total = total + members[np.argmax([roc_auc_score(y, total + x) for x in members])]
     return total
+
+
+def cross_validate(P, y, n_folds=5):
+    """The members, mean, median, minimum variance, greedy selection and a linear stack.
+
+    That is fewer methods than `compare` tries.
+    """
+    from sklearn.linear_model import LogisticRegression, Ridge
+
+    def loss(outputs, truth):
+        if P.ndim == 2:
+            return np.mean(np.square(outputs - truth))
+        return -np.log(np.maximum(outputs[np.arange(len(truth)), truth], 1e-15)).mean()
+
+    losses, folds = [], np.arange(len(y)) % n_folds
+    for fold in range(n_folds):
+        train, test = (P[folds != fold], y[folds != fold]), P[folds == fold]
+        outputs = [*test.swapaxes(0, 1), RULES["mean"][0](test), RULES["median"][0](test)]
+        weights = min_variance(*train).astype(P.dtype)
+        if P.ndim == 2:
+            stack = Ridge().fit(*train).predict(test)
+            outputs += test @ weights[0], test @ greedy_squared(*train), stack
+        else:
+            stack = LogisticRegression().fit(flat(train[0]), train[1]).predict_proba(flat(test))
+            blend = normalised(np.einsum("nlc,cl->nc", test, weights))
+            outputs += blend, greedy_true_class(*train) @ test, stack
+        losses.append([loss(output, y[folds == fold]) for output in outputs])
+    return np.mean(losses, axis=0)

@@ -1,33 +1,29 @@
 """Each workload beside its peers, for pytest-benchmark. `benchmarks.report` tabulates the run."""
 
+import re
+
 import pytest
 
 import fastcombine as fc
 
 from .inputs import ensemble
-from .timing import best_time, read_once
+from .timing import best_time, read_and_write_once, read_once, under
 from .workloads import WORKLOADS
 
 ROUNDS = 2  # of everything in turn, so that a slow spell of the machine touches all alike
 SLOW_SECONDS = 1.5
-
-
-def on_cython(call):
-    def run():
-        with fc.config_context(backend="cython"):
-            call()
-
-    return run
+FILLS_A_RESULT = "blend|rule|mean of"
 
 
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_beside_the_peers(benchmark, name):
     workload = WORKLOADS[name]
     ours, *peers = workload.prepare()
-    calls = {"numba": ours, "cython": on_cython(ours)}
+    calls = {"numba": ours, "cython": under(ours, backend="cython")}
     calls |= {f"peer {at}": peer for at, peer in enumerate(peers)}
     if workload.shape:
-        calls["floor"] = read_once(ensemble(*workload.shape, dtype="float32")[0])
+        floor = read_and_write_once if re.search(FILLS_A_RESULT, name) else read_once
+        calls["floor"] = floor(ensemble(*workload.shape, dtype="float32")[0])
     with fc.config_context(backend="numba", n_threads=2):
         benchmark.pedantic(ours, rounds=1, warmup_rounds=1)
         times = {}

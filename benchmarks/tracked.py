@@ -2,13 +2,16 @@
 
 import contextlib
 import tempfile
-import tracemalloc
+from functools import partial
+
+import numpy as np
 
 import fastcombine as fc
 
-from . import files, kernels, start_up
+from . import files, kernels, one_row, start_up
 from .inputs import as_memory_map, ensemble
-from .workloads import WORKLOADS
+from .timing import allocated_by, best_time, under
+from .workloads import CUBE, SUBJECTS, WORKLOADS, prepare
 
 BACKENDS = "numba", "cython"
 
@@ -24,10 +27,14 @@ class OnBackend:
         self.settings.close()
 
 
-class Workloads(OnBackend):
-    params = list(WORKLOADS), BACKENDS
+class _Workloads(OnBackend):
+    """asv passes over a name that starts with an underscore."""
+
     param_names = "workload", "backend"
     repeat = 3, 10, 5.0
+
+    def __init_subclass__(cls, subject):
+        cls.params = [name for name, _ in SUBJECTS[subject]], BACKENDS
 
     def setup(self, name, backend):
         self.use(backend)
@@ -37,28 +44,71 @@ class Workloads(OnBackend):
     def time_call(self, name, backend):
         self.call()
 
-    def peakmem_call(self, name, backend):
-        self.call()
+    def track_allocated(self, name, backend):
+        return allocated_by(self.call)
+
+    track_allocated.unit = "bytes"
+
+
+class Covariance(_Workloads, subject="covariance"): ...
+
+
+class Fits(_Workloads, subject="fits"): ...
+
+
+class Blends(_Workloads, subject="blends"): ...
+
+
+class Rules(_Workloads, subject="rules"): ...
+
+
+class Solvers(_Workloads, subject="solvers"): ...
+
+
+class Selection(_Workloads, subject="selection"): ...
+
+
+class Templates(_Workloads, subject="templates"): ...
+
+
+class KMeans(_Workloads, subject="k-means"): ...
+
+
+class Forecasts(_Workloads, subject="forecasts"): ...
 
 
 class OneRow(OnBackend):
     """The target is 100 µs."""
 
-    params = ("MinVariance", "DecisionTemplate", "LogPool", "BKS"), BACKENDS
-    param_names = "classifier", "backend"
+    params = tuple(one_row.CASES), BACKENDS
+    param_names = "case", "backend"
 
-    def setup(self, name, backend):
+    def setup(self, case, backend):
         self.use(backend)
-        P, y = ensemble(2000, 10, 10)
-        self.model, self.row = getattr(fc, f"{name}Classifier")().fit(P, y), P[:1]
-        self.model.predict_proba(self.row)
+        self.call = one_row.CASES[case]()
+        self.call()
 
-    def time_predict_proba(self, name, backend):
-        self.model.predict_proba(self.row)
+    def time_call(self, case, backend):
+        self.call()
 
 
-class MemoryMapped(OnBackend):
-    """The target is 100 MB at any number of rows."""
+class Scaling:
+    timeout = 600
+    unit = "ratio"
+
+    def track_greedy_on_ten_times_the_rows(self):
+        """The target is 11 times the time."""
+        small, large = (best_time(prepare("greedy fit", (n, 11, 4))[0]) for n in (10**6, 10**7))
+        return large / small
+
+    def track_hard_votes_on_two_threads(self):
+        """The target is 1 / 1.7 of one thread's time."""
+        call = prepare("hard vote", CUBE)[0]
+        return best_time(under(call, n_threads=2)) / best_time(under(call, n_threads=1))
+
+
+class Memory(OnBackend):
+    """Neither may grow with the rows. The target for memory maps is 100 MB."""
 
     params = (10**6, 10**7), BACKENDS
     param_names = "rows", "backend"
@@ -66,15 +116,14 @@ class MemoryMapped(OnBackend):
 
     def setup(self, n_rows, backend):
         self.use(backend)
-        self.P, self.y = map(as_memory_map, ensemble(n_rows, 10, 5))
-        fc.MinVarianceClassifier().fit(self.P, self.y)
 
-    def track_allocated(self, n_rows, backend):
-        tracemalloc.start()
-        fc.MinVarianceClassifier().fit(self.P, self.y)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return peak
+    def track_fit_on_memory_maps(self, n_rows, backend):
+        P, y = map(as_memory_map, ensemble(n_rows, 10, 5))
+        return allocated_by(partial(fc.MinVarianceClassifier().fit, P, y))
+
+    def track_online_fit_with_late_truth(self, n_rows, backend):
+        (P, y), (time, by) = ensemble(n_rows, 8), np.divmod(np.arange(n_rows), 1000)
+        return allocated_by(partial(fc.OnlineRegressor().fit, P, y, time, time + 3, by))
 
 
 class StartUp:

@@ -56,10 +56,10 @@ def as_matrix(frame: Any) -> Any:
         return matrix if matrix.dtype.kind == "f" else None
     if library_of(frame) == "polars":
         return frame.to_numpy() if all(kind.is_float() for kind in frame.dtypes) else None
-    if library_of(frame) == "pyarrow":
-        if all(map(sys.modules["pyarrow"].types.is_floating, frame.schema.types)):
-            return np.array([column.to_numpy(False) for column in frame.columns]).T
-    return None
+    if library_of(frame) != "pyarrow":
+        return None
+    is_floats = all(map(sys.modules["pyarrow"].types.is_floating, frame.schema.types))
+    return np.array([column.to_numpy(False) for column in frame.columns]).T if is_floats else None
 
 
 def frame_sources(frame: Any) -> list[Any]:
