@@ -67,16 +67,21 @@ class Grouper:
             # Ward's tree is the greedy solution of k-means, so it needs no random start.
             self.tree = tree_of(self.squares, "ward" if method == "kmeans" else "average")
             self.n_distinct = 1 + int(np.count_nonzero(self.tree[:, 2]))
-            self.tree[:, 2] = np.arange(len(self.tree))  # so that tied heights can be cut between
 
     def __call__(self, n_clusters: int) -> Labels:
-        from scipy.cluster.hierarchy import fcluster
-
         if len(self.squares) == 1:
             return np.zeros(1, np.int64)
-        n_merges = len(self.squares) - min(n_clusters, self.n_distinct)
-        labels = in_order_of_appearance(fcluster(self.tree, n_merges - 0.5, "distance"))
+        labels = self.cut(len(self.squares) - min(n_clusters, self.n_distinct))
         return self.refine(labels) if self.method == "kmeans" else labels
+
+    def cut(self, n_merges: int) -> Labels:
+        """SciPy's `fcluster` takes far longer to check the tree than this takes to cut it."""
+        n_members = len(self.squares)
+        tops = np.arange(n_members + n_merges)
+        tops[self.tree[:n_merges, :2].astype(np.intp)] = n_members + np.arange(n_merges)[:, None]
+        for _ in range(int(n_merges).bit_length()):
+            tops = tops[tops]
+        return in_order_of_appearance(tops[:n_members])
 
     def refine(self, labels: Labels) -> Labels:
         """Lloyd's iterations, which need only the distances between members."""

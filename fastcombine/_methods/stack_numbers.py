@@ -68,7 +68,7 @@ class NumberStackFit(Fit):
 
 
 def column_of(rows: Block, output: int, takes_logs: bool) -> Column:
-    values = rows.arrays[0][:, :, output].astype(float)
+    values = rows.arrays[0][:, :, output].T.astype(float, order="C")
     target = rows.target[:, output].astype(float)
     return (
         Column(in_logs(values), np.log1p(target), rows.weight)
@@ -84,9 +84,10 @@ def sum_parts(
 
 
 def error_products(rows: Column) -> Floats:
-    errors = (rows.target[:, None] - rows.values) * np.sqrt(rows.weight)[:, None]
+    errors = rows.target - rows.values
+    errors *= np.sqrt(rows.weight)
     with np.errstate(over="ignore", invalid="ignore"):
-        return errors.T @ errors
+        return errors @ errors.T
 
 
 class OutputStudy:
@@ -98,24 +99,24 @@ class OutputStudy:
         self.metric = metric
         self.is_absolute = is_absolute
         self.rows = column_of(folded.rows, output, metric.is_in_logs)
-        self.trains = [Column(*(x[split.train] for x in self.rows)) for split in folded.splits]
-        self.tests = [Column(*(x[split.test] for x in self.rows)) for split in folded.splits]
+        self.trains = [self.rows.take(np.flatnonzero(split.train)) for split in folded.splits]
+        self.tests = [self.rows.take(split.test) for split in folded.splits]
         self.matrices = [self._matrix(rows) for rows in self.trains]
         paths = [solve(matrix, "gini", NUS).weights for matrix in self.matrices]
-        blends = [path @ rows.values.T for path, rows in zip(paths, self.tests, strict=True)]
+        blends = [path @ rows.values for path, rows in zip(paths, self.tests, strict=True)]
         best = np.nansum(self._losses(blends), axis=0).argmin() if paths else len(NUS) // 2
         self.nu, self.weights = NUS[best], [path[best] for path in paths]
         pairs = zip(self.trains, self.weights, strict=True)
         self.candidates = [fit_candidates(rows, weights, is_absolute) for rows, weights in pairs]
         self.predictions = [
-            x.predict(rows.values) for x, rows in zip(self.candidates, self.tests, strict=True)
+            x.predict(rows) for x, rows in zip(self.candidates, self.tests, strict=True)
         ]
         self.losses = self._losses(self.predictions)
 
     def _matrix(self, rows: Column, everything: Parts | None = None) -> Floats:
         """The errors' products, in units of the best member's."""
         if self.is_absolute:  # rows on which all members err must not drown the others
-            errors = np.abs(rows.target - np.median(rows.values, axis=1))
+            errors = np.abs(rows.target - np.median(rows.values, axis=0))
             floor = float(np.median(errors)) or errors.mean() or 1.0
             rows = rows._replace(weight=rows.weight / np.maximum(errors / floor, 1))
             everything = None
@@ -181,14 +182,14 @@ class OutputStudy:
         whole = self.predictions[at][chosen].mean(axis=0)
         if n_members > MAX_FLEXIBLE_MEMBERS:
             moves = moves_without_each(matrix, *self._as_linear(at, chosen))
-            return np.vstack([whole + moves @ test.values.T, whole])
+            return np.vstack([whole + moves @ test.values, whole])
         for member in range(n_members):
             kept = np.arange(n_members) != member
             weights = solve(matrix[np.ix_(kept, kept)], "gini", self.nu).weights
-            rows = train._replace(values=train.values[:, kept])
+            rows = train._replace(values=train.values[kept])
             basis, coefficients = fit_candidates(rows, weights, self.is_absolute)
             average = Candidates(basis, coefficients[chosen].mean(axis=0, keepdims=True))
-            predictions.append(average.predict(test.values[:, kept])[0])
+            predictions.append(average.predict(test._replace(values=test.values[kept]))[0])
         return np.vstack([*predictions, whole])
 
     def _as_linear(self, at: int, chosen: NDArray[np.intp]) -> tuple[float, Floats]:
