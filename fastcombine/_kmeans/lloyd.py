@@ -97,6 +97,7 @@ class Step:
             sparse_share=0.1 if block.is_columnar else 0.8,
             scores=Scratch(tile_rows // block.lanes, padded(n_clusters)),
             points=Scratch(block.lanes, width),
+            movers=Scratch(tile_rows),
             changes=Changes(
                 sums=Summed(n_clusters, width),
                 weights=Summed(n_clusters),

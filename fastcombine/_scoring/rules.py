@@ -65,18 +65,23 @@ def rule_scorer(
 
 
 @functools.lru_cache(maxsize=32)
-def sorting_network(size: int) -> NDArray[np.int64]:
+def sorting_network(size: int, middle_only: bool = False) -> NDArray[np.int64]:
     """The pairs of Batcher's merge exchange (Knuth's algorithm 5.2.2 M)."""
-    pairs = [np.empty((0, 2), np.int64)]
+    rounds = [np.empty((0, 2), np.int64)]
     for level in reversed(range((size - 1).bit_length())):
         bit, reach = 1 << level, 1 << (size - 1).bit_length()
         distance, wanted = bit, 0
         while reach > bit:
             lows = np.flatnonzero(np.arange(size - distance) & bit == wanted)
-            pairs.append(np.column_stack([lows, lows + distance]))
+            rounds.append(np.column_stack([lows, lows + distance]))
             reach //= 2
             distance, wanted = reach - bit, bit
-    return np.concatenate(pairs)
+    if middle_only:
+        matters = np.isin(np.arange(size), [(size - 1) // 2, size // 2])
+        for at in reversed(range(len(rounds))):
+            rounds[at] = rounds[at][matters[rounds[at]].any(axis=1)]
+            matters[rounds[at]] = True
+    return np.concatenate(rounds)
 
 
 def by_member(block: Block, tile_rows: int, length: int | None = None) -> Scratch:
@@ -148,6 +153,7 @@ class OrderStatistic:
         self.weights = ByPrecision(even if self.is_equal else weights)
         self.cuts = ByPrecision(np.floor(trim * np.arange(len(weights) + 1)))
         self.network = sorting_network(len(weights))
+        self.plain_network = sorting_network(len(weights), rule == order_statistics.MEDIAN)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         schema, tile_rows = block.schema, block.tile_rows(at_least=8 * block.lanes)
@@ -161,6 +167,7 @@ class OrderStatistic:
             order=order_statistics.Order(
                 rule=self.rule,
                 network=self.network,
+                plain_network=self.plain_network,
                 weights=self.weights[precision],
                 equal_weights=self.is_equal,
                 cuts=self.cuts[precision],

@@ -11,6 +11,7 @@ from .._inputs.block import NOTHING, Block
 from .._inputs.index import RowIndex
 from .._kernels.votes.tallies import sum_evidence, tally_votes
 from .._summaries.base import Floats, padded
+from .._summaries.long_profiles import as_votes
 from .._summaries.votes import PatternCounts, patterns_of
 from .output import NORMALISED, SOFTMAX, ByPrecision, output_into
 
@@ -25,6 +26,7 @@ class Tally:
         self.may_round = bool((weights != weights[0]).any())
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        block = as_votes(block)
         schema, tile_rows = block.schema, vote_tile_rows(block)
         n_groups = tile_rows // block.lanes
         run(
@@ -48,6 +50,7 @@ class Evidence:
         self.prior = ByPrecision(np.pad(log_prior, spare))
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        block = as_votes(block)
         schema, tile_rows = block.schema, vote_tile_rows(block)
         prior = self.prior[block.precision]
         run(
@@ -89,6 +92,7 @@ class Behaviours:
         self.vote = Tally(np.ones(n_members), NORMALISED)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
+        block = as_votes(block)
         self.vote(block, out)
         found = self.index.find(patterns_of(block, NOTHING))
         seen = np.flatnonzero(found >= 0)

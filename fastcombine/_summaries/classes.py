@@ -1,5 +1,6 @@
 """Moments of each class's decision profiles."""
 
+import math
 from dataclasses import dataclass
 
 from .._engine.arguments import Kept, Scratch, Summed
@@ -15,7 +16,6 @@ from .moments import Moments
 
 KINDS = {"means": MEANS, "diagonal": SQUARES, "members": PRODUCTS, "full": PRODUCTS}
 CHEAPER = {"full": "covariance='members'", "members": "covariance='diagonal'"}
-PENDING_SAMPLES = 64
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,23 @@ class ClassMoments:
             return schema.n_members, schema.n_outputs
         return (1, schema.n_cells) if self.kind == "means" else (schema.n_cells, 1)
 
+    def queues(self, schema: Schema) -> tuple[int, int]:
+        """How many queues of observations a worker has, and their length.
+
+        Long ones repay a pass over a large matrix. One that holds a single row serves all classes.
+        """
+        n_variables, n_samples = self.shape(schema)
+        length = padded(max(256 if n_variables > 100 else 64, n_samples))
+        return (1 if 2 * n_samples > length else schema.n_outputs), length
+
     def size(self, schema: Schema) -> Size:
         n_variables = self.shape(schema)[0]
         products = n_variables if self.kind == "diagonal" else n_variables**2
         cheaper = CHEAPER.get(self.kind, "MinVarianceClassifier")
-        if KINDS[self.kind] == PRODUCTS:  # each worker also queues observations
-            products += n_variables * max(PENDING_SAMPLES, self.shape(schema)[1]) // 4
-        return Size(schema.n_outputs * (schema.n_cells + products), cheaper, schema.n_cells)
+        n_values = schema.n_outputs * (schema.n_cells + products)
+        if KINDS[self.kind] == PRODUCTS:
+            n_values += n_variables * math.prod(self.queues(schema)) // 4
+        return Size(n_values, cheaper, schema.n_cells)
 
     def __call__(self, block: Block) -> Moments:
         n_classes, n_cells = block.schema.n_outputs, block.schema.n_cells
@@ -48,7 +58,8 @@ class ClassMoments:
         matrix = {MEANS: (1, 1), SQUARES: (1, width), PRODUCTS: (room, room)}[kind]
         pending = Scratch(0, 0)
         if kind == PRODUCTS:
-            pending = Scratch(n_classes * room, padded(max(PENDING_SAMPLES, n_samples)) + 4)
+            n_queues, length = self.queues(block.schema)
+            pending = Scratch(n_queues * room, length + 4)
         tile_rows = block.tile_rows()
         result = Summed if kind == MEANS else Kept  # sums about each span's own shift stay apart
         waves = launch(

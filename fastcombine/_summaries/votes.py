@@ -15,6 +15,7 @@ from .._inputs.schema import Schema
 from .._kernels.votes.tallies import count_votes, vote_patterns
 from .base import Floats, Summariser, Summary
 from .limits import Size
+from .long_profiles import as_votes
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class CountVotes(Summariser):
         return Size(math.prod(self.shape(schema)), "VoteClassifier")
 
     def __call__(self, block: Block) -> VoteCounts:
+        block = as_votes(block)
         schema, width = block.schema, block.vote_width
         tile_rows = block.tile_rows(width=width)
         sums = run(
@@ -119,7 +121,8 @@ class CountPatterns(Summariser):
 
     def __call__(self, block: Block) -> PatternCounts:
         weights = np.zeros(block.n_rows)
-        keys = np.column_stack([patterns_of(block, weights), block.target.astype(np.int32)])
+        patterns = patterns_of(as_votes(block), weights)
+        keys = np.column_stack([patterns, block.target.astype(np.int32)])
         if not weights.all():
             keys, weights = keys[weights > 0], weights[weights > 0]
         return PatternCounts((keys,), (weights,))

@@ -114,6 +114,7 @@ def span_labels(
         sparse_share=0.0,
         scores=vectors(rows.tile.shape[0], len(squares), X),
         points=np.zeros((32 // X.itemsize, width), X.dtype),
+        movers=np.zeros_like(rows.picks),
         changes=lloyd.Changes(
             sums=sums, weights=np.zeros(n_clusters), counts=counts, totals=np.zeros(2)
         ),

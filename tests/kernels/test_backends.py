@@ -37,6 +37,7 @@ def results(n_rows, dtype):
     yield "narrow", fc.combine(P.astype("float16"), "median")
     yield "disagreement", fc.diversity(P, y).pairwise["disagreement"]
     yield "AUC", fc.GreedyClassifier(2, scoring="auc").fit(P, y).weights_
+    yield "long votes", fc.combine(profiles(n_rows, 2, 195, dtype)[0], "vote")
     for n_classes in 10, 27:
         many = profiles(n_rows, 2, n_classes, dtype)[0]
         yield f"mean of {n_classes}", fc.combine(many)
@@ -48,7 +49,8 @@ def results(n_rows, dtype):
     yield "labels", fc.LogPoolClassifier().fit(P, y).predict_proba(P)
 
     P, y = numbers(n_rows, 17, dtype)
-    yield "wide mean", fc.combine(P)
+    for n_members in 2, 3, 17:
+        yield f"mean of {n_members} numbers", fc.combine(P[:, :n_members].copy())
     for integers in "int8", "uint16", "int64":
         yield integers, fc.combine(np.abs(P * 9).astype(integers))
     few, size = with_gaps(P[:, :3]), np.abs(y)

@@ -102,3 +102,17 @@ def test_nothing_is_read_outside_the_array(stored):
             if P.ndim == 3:
                 model = fc.RuleClassifier(classes=range(width[1])).fit(P, np.zeros(n_rows, int))
                 assert_close(model.predict_proba(P), 1 / width[1], "float32")
+
+
+@pytest.mark.parametrize("stored", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("n_members", range(1, 8))
+def test_few_regressors_whichever_is_the_heaviest(stored, n_members):
+    P = np.random.default_rng(0).normal(size=(1100, n_members)).astype(stored)
+    for heaviest in range(n_members):
+        weights = np.roll(np.arange(n_members, 0, -1), heaviest)
+        result = fc.combine(P, weights=weights)
+        assert_close(result, np.average(P.astype(float), 1, weights), result.dtype)
+        gappy = P.copy()
+        gappy[300, heaviest] = np.inf
+        with pytest.raises(ValueError, match="row 300"):
+            fc.combine(gappy, weights=weights)

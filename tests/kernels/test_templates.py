@@ -175,3 +175,13 @@ def test_row_weights_that_are_not_counts(total):
     model = fc.GaussianTemplateClassifier(pooling=0.5)
     weights = total / 3 / np.bincount(y)[y]
     assert model.fit(P, y, weights).score(P, y) > model.fit(P, y).score(P, y) - 0.02
+
+
+@pytest.mark.parametrize("shape", [(3, 31), (3, 33), (2, 70), (103, 3)])
+def test_class_covariances_whatever_their_queues(shape):
+    P, y = profiles(1500, *shape)
+    model = textbook("members").fit(P, y)
+    for label in 0, shape[1] - 1:
+        deviations = P[y == label] - P[y == label].mean(0)
+        cov = np.einsum("nlc,nmc->lm", deviations, deviations) / (len(deviations) - 1)
+        assert_close(model.covariances_[label], cov)

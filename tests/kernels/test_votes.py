@@ -70,3 +70,26 @@ def test_behaviour_knowledge_space(shape, dtype):
         model = fc.BKSClassifier().fit(given[:400], y[:400])
         assert (model.predict(given) == counts.argmax(1)).all()
         assert_close(model.predict_proba(given), counts / counts.sum(1, keepdims=True), dtype)
+
+
+@pytest.mark.parametrize("stored", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("n_classes", [192, 203])
+def test_long_profiles_are_read_as_a_tile_would_read_them(stored, n_classes):
+    rng = np.random.default_rng(n_classes)
+    P = (rng.integers(0, 60, (300, 3, n_classes)) / 4096).astype(stored)  # with many ties
+    P[::7, 1], P[::5, 2, -1] = 0, 1
+    y, weights = np.arange(300) % n_classes, np.arange(300) % 3
+    weights[:n_classes] += 1
+    gappy = P.copy()
+    gappy[150, 0, -2] = np.nan
+    for kind in fc.VoteClassifier, fc.NaiveBayesClassifier, fc.BKSClassifier, fc.GreedyClassifier:
+        for given in P, gappy:
+            in_order, tiled = (
+                kind(nan_policy="omit").fit(x, y, weights).predict_proba(x)
+                for x in (given, np.asfortranarray(given))
+            )
+            assert_close(in_order, tiled, in_order.dtype)
+        with pytest.raises(ValueError, match="row 150"):
+            kind().fit(gappy, y)
+    counts = (P.argmax(2)[..., None] == np.arange(n_classes)) * P.any(2)[..., None]
+    assert (fc.combine(P, "vote").argmax(1) == counts.sum(1).argmax(1)).all()

@@ -5,6 +5,7 @@ from ..language import LANES, Reals2, Vec
 from ..primitives import (
     absolute,
     fetch,
+    fetch_halves,
     fetch_one,
     fma,
     highest_bits,
@@ -15,6 +16,8 @@ from ..primitives import (
     splat,
     store,
     total,
+    zip_high,
+    zip_low,
 )
 from ..rows.output import CLIPPED, NORMALISED, Output
 from ..rows.tile import (
@@ -213,14 +216,30 @@ def columns_in_place(
         return False
     narrow, step, n_members = rows.runs[0, NARROW], rows.runs[0, ROW_STEP], rows.n_members
     size, peak = (32 // LANES) >> narrow, largest_real()
+    whole, intercept = splat(anchor_weight), splat(by_member[2, 0])
+    if step == 2 * size and n_members == 2:
+        weight = splat(by_member[0, 1 - anchor])
+        for row in range(start, start + count, LANES):
+            address = rows.runs[0, ADDRESS] + row * step
+            prefetch(address + PREFETCH_BYTES)
+            a, b = two_columns(address, step, narrow)
+            base, other = a if anchor == 0 else b, b if anchor == 0 else a
+            offset = (other - base) * weight
+            peak = highest_bits(peak, absolute(offset))
+            store(out.values, (row, 0), fma(base, whole, offset) + intercept)
+        return is_at(peak, largest_real())
     for row in range(start, start + count, LANES):
         address = rows.runs[0, ADDRESS] + row * step
-        base, b, c, d = even_columns(address, step, anchor * size, narrow)
+        a, b, c, d = even_columns(address, step, 0, narrow)
+        base = a if anchor == 0 else b if anchor == 1 else c if anchor == 2 else d
+        if anchor > 3:
+            base, _, _, _ = even_columns(address, step, anchor * size, narrow)
         offset = splat(0)
         for member in range(0, n_members, 4):
             prefetch(address + PREFETCH_BYTES + member * size * LANES)
             prefetch(address + PREFETCH_BYTES + member * size * LANES + 64)
-            a, b, c, d = even_columns(address, step, member * size, narrow)
+            if member > 0:
+                a, b, c, d = even_columns(address, step, member * size, narrow)
             offset = fma(a - base, by_member[0, member], offset)
             if member + 1 < n_members:
                 offset = fma(b - base, by_member[0, member + 1], offset)
@@ -229,8 +248,18 @@ def columns_in_place(
             if member + 3 < n_members:
                 offset = fma(d - base, by_member[0, member + 3], offset)
         peak = highest_bits(peak, absolute(offset))
-        store(out.values, (row, 0), fma(base, anchor_weight, offset) + splat(by_member[2, 0]))
+        store(out.values, (row, 0), fma(base, whole, offset) + intercept)
     return is_at(peak, largest_real())
+
+
+def two_columns(first: int, step: int, narrow: int) -> tuple[Vec, Vec]:
+    """Those of adjacent rows that hold nothing else."""
+    quarter = LANES // 4 * step
+    a = fetch_halves(first, first + 2 * quarter, narrow)
+    b = fetch_halves(first + quarter, first + 3 * quarter, narrow)
+    if LANES == 8:
+        a, b = zip_low(a, b), zip_high(a, b)
+    return zip_low(a, b), zip_high(a, b)
 
 
 def even_columns(first: int, step: int, at: int, narrow: int) -> tuple[Vec, Vec, Vec, Vec]:

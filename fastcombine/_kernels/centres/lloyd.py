@@ -14,6 +14,7 @@ from ..language import (
     WIDE_LANES,
     Doubles,
     Doubles2,
+    Ints,
     Reals,
     Reals2,
     Reals3,
@@ -24,19 +25,17 @@ from ..moments.class_moments import add_row
 from ..primitives import (
     fma_wide,
     get_lane,
-    load,
     load_wide,
     maximum,
     minimum,
     root,
     splat,
     splat_wide,
-    store,
     total,
     where,
 )
 from ..rows.output import store_rows
-from ..rows.tile import GAPS, REFUSED, Rows, count_groups, is_at, load_picked, tile_rows
+from ..rows.tile import GAPS, REFUSED, Rows, count_groups, load_picked, tile_rows
 from .products import centre_tile, multiply
 
 PROBE_ROWS = 16
@@ -75,6 +74,7 @@ def lloyd_step(
     sparse_share: float,
     scores: Vecs2,
     points: Reals2,
+    movers: Ints,
     changes: Changes,
 ) -> int:
     """With `measure`, `margins` receives each row's exact squared distance instead.
@@ -97,28 +97,62 @@ def lloyd_step(
         )
         for group in range(n_groups):
             find_nearest(rows, group, centres, scores)
-        for group in range(n_groups):
-            row, n_lanes = rows.picks[group * LANES], min(LANES, count - group * LANES)
-            is_run = n_lanes == LANES and rows.picks[group * LANES + LANES - 1] == row + LANES - 1
-            if is_run and not measure and is_at(load(labels, row), scores[group, 0]):
-                store(margins, row, scores[group, 1])
-                continue
-            store_rows(rows.tile, group, LANES, points, 0)
-            for lane in range(n_lanes):
-                row = rows.picks[group * LANES + lane]
-                weight = weights[row] if weights.shape[0] > 0 else 1.0
-                label = get_lane(scores, (group, 0, lane))
-                margins[row] = get_lane(scores, (group, 1, lane))
-                if label != labels[row]:
-                    move(points, lane, weight, int(labels[row]), int(label), changes)
-                    labels[row] = label
-                if measure:
-                    distance = squared_distance(points, lane, centres.positions, int(label))
-                    margins[row] = distance
-                    changes.totals[1] += weight * distance if weight > 0 else 0.0
-                    if state == GAPS and has_gap(rows, group, lane):
-                        labels[row] = -1
+        in_points = -1  # the group
+        for at in range(list_movers(rows, count, scores, labels, margins, movers)):
+            group, lane, row = movers[at] // LANES, movers[at] % LANES, rows.picks[movers[at]]
+            if group != in_points:
+                store_rows(rows.tile, group, LANES, points, 0)
+                in_points = group
+            label = get_lane(scores, (group, 0, lane))
+            move(points, lane, weight_of(weights, row), int(labels[row]), int(label), changes)
+            labels[row] = label
+        if measure:
+            changes.totals[1] += measure_tile(
+                rows, count, state, weights, centres, labels, margins, points
+            )
     return stop
+
+
+def weight_of(weights: Doubles, row: int) -> float:
+    return weights[row] if weights.shape[0] > 0 else 1.0
+
+
+def list_movers(
+    rows: Rows, count: int, scores: Vecs2, labels: Reals, margins: Reals, movers: Ints
+) -> int:
+    """Store the margins, and list the slots whose label changes. No branch depends on that."""
+    n_movers = 0
+    for group in range(count_groups(count)):
+        for lane in range(min(LANES, count - group * LANES)):
+            row = rows.picks[group * LANES + lane]
+            margins[row] = get_lane(scores, (group, 1, lane))
+            movers[n_movers] = group * LANES + lane
+            n_movers += get_lane(scores, (group, 0, lane)) != labels[row]
+    return n_movers
+
+
+def measure_tile(
+    rows: Rows,
+    count: int,
+    state: int,
+    weights: Doubles,
+    centres: Centres,
+    labels: Reals,
+    distances: Reals,
+    points: Reals2,
+) -> float:
+    """Return the tile's inertia."""
+    inertia = 0.0
+    for group in range(count_groups(count)):
+        store_rows(rows.tile, group, LANES, points, 0)
+        for lane in range(min(LANES, count - group * LANES)):
+            row = rows.picks[group * LANES + lane]
+            distance = squared_distance(points, lane, centres.positions, int(labels[row]))
+            distances[row], weight = distance, weight_of(weights, row)
+            inertia += weight * distance if weight > 0 else 0.0
+            if state == GAPS and has_gap(rows, group, lane):
+                labels[row] = -1
+    return inertia
 
 
 def has_gap(rows: Rows, group: int, lane: int) -> bool:
@@ -171,8 +205,8 @@ def find_nearest(rows: Rows, group: int, centres: Centres, scores: Vecs2) -> Non
     slack = (3.0 * norm + 2.0 * far) * splat(centres.rounding)
     scores[group, 0] = winner
     scores[group, 1] = root(maximum(far - slack, zero)) - root(near + slack)
-    for cell in range(rows.n_members, rows.tile.shape[1]):
-        rows.tile[group, cell] = zero
+    spare = rows.n_members  # these three cells pad the points
+    rows.tile[group, spare] = rows.tile[group, spare + 1] = rows.tile[group, spare + 2] = zero
 
 
 def move(points: Reals2, lane: int, weight: float, old: int, new: int, changes: Changes) -> None:

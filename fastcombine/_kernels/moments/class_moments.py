@@ -108,9 +108,7 @@ def queue(
     label: int,
 ) -> None:
     n_samples = rows.n_members * rows.n_outputs // n_variables
-    if n_pending[label] + n_samples > pending.shape[1]:
-        flush(n_variables, pending, n_pending, sums, label)
-    top, filled = label * sums.products.shape[1], n_pending[label]
+    top, filled = queue_of(pending, sums, label), n_pending[label]
     whole = n_samples // WIDE_LANES * WIDE_LANES
     for variable in range(n_variables):
         first = variable * n_samples
@@ -123,10 +121,18 @@ def queue(
             deviation = profiles[lane, cell] - sums.shift[label, cell]
             pending[top + variable, filled + sample] = deviation * scale
     n_pending[label] = filled + n_samples
+    if filled + 2 * n_samples > pending.shape[1] - WIDE_LANES:
+        flush(n_variables, pending, n_pending, sums, label)
+
+
+def queue_of(pending: Doubles2, sums: Sums, label: int) -> int:
+    """Its first row in `pending`, which may hold just one queue."""
+    room = sums.products.shape[1]
+    return label * room if pending.shape[0] > room else 0
 
 
 def flush(n_variables: int, pending: Doubles2, n_pending: Ints, sums: Sums, label: int) -> None:
-    top = label * sums.products.shape[1]
+    top = queue_of(pending, sums, label)
     length = (n_pending[label] + WIDE_LANES - 1) // WIDE_LANES * WIDE_LANES
     for variable in range(n_variables):
         for sample in range(n_pending[label], length):

@@ -16,6 +16,7 @@ MEDIAN, TRIMMED_MEAN, CLUSTER = range(3)
 class Order(NamedTuple):
     rule: int
     network: Ints2
+    plain_network: Ints2  # for equal weights and no gaps, where a median needs only the middle
     weights: Reals
     equal_weights: bool
     cuts: Reals  # how many members to trim at each end, by the number that are present
@@ -48,7 +49,7 @@ def order_statistic(
                 for group in range(n_groups):
                     line[member, group] = rows.tile[group, member * rows.n_outputs + label]
             if is_plain:
-                sort_lines(line, n_groups, order.network)
+                sort_lines(line, n_groups, order.plain_network)
             else:
                 for member in range(rows.n_members):
                     for group in range(n_groups):
