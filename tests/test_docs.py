@@ -50,12 +50,11 @@ def test_a_public_name_has_a_reference_entry_and_working_examples(name):
         assert doctest.DocTestRunner().run(examples).failed == 0
 
 
-def test_the_digits_example(capsys):
+def test_the_digits_example_gains_what_the_readme_says(capsys):
     runpy.run_path(str(ROOT / "examples" / "digits.py"))
-    blend, best, mean = (
-        float(line.split()[0]) for line in capsys.readouterr().out.splitlines()[-3:]
-    )
-    assert blend < min(best, mean)
+    printed = [float(line.split()[0]) for line in capsys.readouterr().out.splitlines()[-3:]]
+    shown = re.findall(r"\| (0\.\d\d) \|\n", (ROOT / "README.md").read_text("utf-8"))
+    assert printed == pytest.approx(list(map(float, shown)), abs=0.011)
 
 
 def test_the_diversity_chapter_shows_what_its_script_prints(tmp_path, monkeypatch, capsys):
