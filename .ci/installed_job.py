@@ -11,7 +11,7 @@ import fastcombine as fc
 assert fc.__file__.startswith(sys.prefix)
 P, y = fc.simulate.classification(4000, [0.9, 0.8, 0.3], n_classes=2, random_state=0)
 model = fc.AutoClassifier().fit(P[:3000], y[:3000])
-assert model.score(P[3000:], y[3000:]) > (P[3000:].argmax(axis=2).T == y[3000:]).mean(axis=1).max()
+assert model.score(P[3000:], y[3000:]) > (y[3000:] == P[3000:].argmax(axis=2).T).mean(axis=1).max()
 assert fc.get_backend() == sys.argv[1]
 
 for at, name in enumerate("abc"):

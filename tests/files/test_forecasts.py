@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from running import offers, refusal, run
+from running import offers, refusal, result_of, run, write
 from samples import REAL_DATA, needs_real_data
 
 import fastcombine as fc
@@ -92,6 +92,13 @@ def test_faults_in_a_hub(hub):
     assert "tell them apart: 'location'" in refusal(command)
     Path("truth.csv").write_text("reference_date,location,value\n2025-01-04,01,3\n")
     assert "could be when each forecast was made" in refusal(command)
+
+
+def test_samples_are_not_averaged():
+    header, rows = "location,output_type,output_type_id,value", "x,sample,1,9 x,quantile,0.5,{}"
+    files = write(a=f"{header} {rows.format(1.5)}", b=f"{header} {rows.format(2.5)}")
+    assert "too narrow" in refusal(f"blend {files} -o out.csv")
+    assert result_of(f"blend {files} --level output_type_id")["value"] == [2]
 
 
 def test_the_latest_version_of_a_truth_counts(hub):
