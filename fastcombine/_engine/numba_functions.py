@@ -82,6 +82,15 @@ def export(function: Any, precision: str) -> Any:
     return compiled
 
 
+def allow_any_address(function: Any) -> None:
+    """Stop LLVM from deleting a read that seems to go through a null pointer.
+
+    Numba inlines helpers that have been through code generation, which may rewrite a read of
+    ``row + offset`` as one at `row` from the pointer `offset`. An offset of 0 is then null.
+    """
+    set.add(function.attributes, "null_pointer_is_valid")  # llvmlite's own `add` does not know it
+
+
 def symbol_of(function: Any, precision: str) -> str:
     return f"{function.__module__}.{function.__name__}.{precision}"
 
@@ -92,6 +101,7 @@ def callee(function: Any, precision: str) -> Any:
     so a caller that is found in the cache costs nothing."""
 
     def emit(context: Any, builder: Any, called: Any, args: Any) -> Any:
+        allow_any_address(builder.function)
         if is_primitive(function):
             emitter = Emitter(context, builder, Vector(getattr(types, precision)), called.args)
             return getattr(emitter, function.__name__)(*args) or context.get_dummy_value()

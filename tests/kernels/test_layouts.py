@@ -107,6 +107,7 @@ def test_nothing_is_read_outside_the_array(stored):
 @pytest.mark.parametrize("stored", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("n_members", range(1, 8))
 def test_few_regressors_whichever_is_the_heaviest(stored, n_members):
+    """This loop fetches at a literal offset of 0, which LLVM must not take for a null pointer."""
     P = np.random.default_rng(0).normal(size=(1100, n_members)).astype(stored)
     for heaviest in range(n_members):
         weights = np.roll(np.arange(n_members, 0, -1), heaviest)
