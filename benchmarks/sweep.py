@@ -85,7 +85,7 @@ def shapes():
 
 
 def small():
-    """The same at 2,000 rows. The target is 1."""
+    """The fastest peer's time over ours, at 2,000 rows. The target is 1."""
     n_members, n_classes = np.random.default_rng(options.seed).integers([6, 3], [16, 8]).tolist()
     chosen = cases([(2000, n_members + 3), (2000, n_members, n_classes)])
     return [(speedup(*case), case) for case in chosen]
@@ -106,7 +106,7 @@ def commands():
 
 
 def widths():
-    """The same for other float widths. The target is 2."""
+    """The fastest peer's time over ours, in float16 and float64. The target is 2."""
     chosen = list(cases([(300_000, 13), (100_000, 9, 11)], HEADLINE))
     return [
         (speedup(*case, dtype=x), (*case, x)) for x in ("float16", "float64") for case in chosen
@@ -172,6 +172,6 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.parse_args(namespace=options)
     for name in [options.section] if options.section else SECTIONS:
-        print(f"\n{name}: {SECTIONS[name].__doc__}")
+        print(f"\n{name}: {SECTIONS[name].__doc__} Higher is better.")
         for ratio, case in sorted(SECTIONS[name](), key=lambda result: result[0]):
             print(f"{ratio:8.2f}  {', '.join(map(str, case))}", flush=True)

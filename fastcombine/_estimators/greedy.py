@@ -61,7 +61,7 @@ class GreedyClassifier(Classifier, OnePass):
     ----------
     n_steps : int
     loss : {"log", "brier"}
-        The log loss takes a pass for each step, so it has no `partial_fit` or `merge`.
+        The log loss keeps a value for each row and member, and has no `partial_fit` or `merge`.
     scoring : str, scorer or function, optional
         As in `AutoClassifier`, in place of `loss`. A metric of labels also gets a decision rule.
     max_members : int, optional

@@ -90,5 +90,5 @@ def as_member_weights(weights: Any, titles: list[str], are_names: bool) -> NDArr
     if values.shape != (len(titles),):
         raise ValueError(f"weights must hold one number for each of the {len(titles)} members.")
     if not values.min() >= 0 or not 0 < values.sum() < np.inf:
-        raise ValueError("weights must be finite, not negative, and not all 0.")
+        raise ValueError("weights must be finite and not negative, with a finite sum above 0.")
     return values

@@ -83,7 +83,8 @@ def as_table(P: Any) -> Table:
 def from_array(source: Any) -> Table:
     shape = tuple(source.shape)
     if len(shape) not in (2, 3):
-        raise ValueError(f"P has shape {shape}. Reshape your data: {EXPECTED}")
+        advice = " One row keeps its axis, as in P[:1] or frame.iloc[:1]." * (len(shape) == 1)
+        raise ValueError(f"P has shape {shape}. Reshape your data: {EXPECTED}{advice}")
     if 0 in shape[1:]:
         raise ValueError(f"P has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     widths = (math.prod(shape[2:]),) * shape[1]
@@ -133,7 +134,8 @@ def from_member(member: Any, title: str) -> Table:
         if shape[1] == 1 and len(sources[0].shape) > 1:  # one column of lists
             shape, names = sources[0].shape, None
     if len(shape) not in (1, 2) or 0 in shape[1:]:
-        raise ValueError(f"{title} has shape {shape}, not (rows,) or (rows, outputs).")
+        advice = " For one row, put its value in a list." * (not shape)
+        raise ValueError(f"{title} has shape {shape}, not (rows,) or (rows, outputs).{advice}")
     width = math.prod(shape[1:])
     if sum(math.prod(source.shape[1:]) for source in sources) != width:
         raise ValueError(f"{title} has a column of lists beside other columns.")

@@ -275,3 +275,9 @@ def test_missing_values_in_plain_lists():
     assert fc.combine([["a", np.nan, np.nan]], "vote", nan_policy="omit").tolist() == ["a"]
     model = fit([[0.2, None], [0.3, 0.4], [0.9, 0.8]], [0, 0, 1], nan_policy="omit")
     assert model.predict([[0.9, 0.8]]).tolist() == [1]
+
+
+@pytest.mark.parametrize("row", [[1.0, 2.0], {"a": 1.0, "b": 2.0}])
+def test_a_row_without_its_axis_is_told_how_to_keep_it(row):
+    with pytest.raises(ValueError, match=r"(?i)one row"):
+        fc.combine(row)

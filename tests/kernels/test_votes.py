@@ -93,3 +93,12 @@ def test_long_profiles_are_read_as_a_tile_would_read_them(stored, n_classes):
             kind().fit(gappy, y)
     counts = (P.argmax(2)[..., None] == np.arange(n_classes)) * P.any(2)[..., None]
     assert (fc.combine(P, "vote").argmax(1) == counts.sum(1).argmax(1)).all()
+
+
+def test_thousands_of_float32_shares_sum_to_one():
+    logits = np.zeros((9, 2, 4000), "float32")
+    logits[:, :, 0] = 9
+    shares = fc.combine(logits, inputs="logits")
+    model = fc.RuleClassifier("max", classes=range(4000)).fit(shares[:, None], np.arange(9))
+    for result in shares, model.predict_proba(shares[:, None]):
+        assert np.abs(result.sum(1, dtype=float) - 1).max() < 3e-6

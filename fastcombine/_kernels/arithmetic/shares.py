@@ -4,6 +4,8 @@ from ..language import Vec, Vecs2
 from ..primitives import maximum, splat, where
 from .elementary import exponential
 
+BATCH = 64  # thousands of small shares, added one by one, would leave float32 far from their sum
+
 
 def share_of(support: Vec, mass: Vec, n_classes: int) -> Vec:
     """A row without any support is shared equally."""
@@ -18,10 +20,13 @@ def normalise(supports: Vecs2, group: int, first: int, n_classes: int, mass: Vec
 
 def clip_and_normalise(scores: Vecs2, group: int, n_classes: int) -> None:
     mass = splat(0)
-    for label in range(n_classes):
-        support = maximum(scores[group, label], splat(0))
-        scores[group, label] = support
-        mass += support
+    for batch in range(0, n_classes, BATCH):
+        part = splat(0)
+        for label in range(batch, min(batch + BATCH, n_classes)):
+            support = maximum(scores[group, label], splat(0))
+            scores[group, label] = support
+            part += support
+        mass += part
     normalise(scores, group, 0, n_classes, mass)
 
 
@@ -32,9 +37,12 @@ def softmax(
     best, mass = scores[group, first], splat(0)
     for cell in range(first + 1, first + n_classes):
         best = maximum(scores[group, cell], best)
-    for cell in range(first, first + n_classes):
-        odds = exponential((scores[group, cell] - best) * splat(sharpness))
-        scores[group, cell] = odds
-        mass += odds
+    for batch in range(first, first + n_classes, BATCH):
+        part = splat(0)
+        for cell in range(batch, min(batch + BATCH, first + n_classes)):
+            odds = exponential((scores[group, cell] - best) * splat(sharpness))
+            scores[group, cell] = odds
+            part += odds
+        mass += part
     normalise(scores, group, first, n_classes, mass)
     return best, mass
