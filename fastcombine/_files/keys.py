@@ -68,6 +68,11 @@ def rows_of(
         n_before += frame.height
 
 
+def is_among(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Neither has repeats. The other kind of search overflows on large hashes in NumPy 2.0."""
+    return np.isin(hashes, known, assume_unique=True, kind="sort")
+
+
 def united_keys(keys: Keys) -> FileTable:
     """Every key that any of the tables has, in the order in which they first come."""
     first = next(iter(keys))
@@ -76,7 +81,7 @@ def united_keys(keys: Keys) -> FileTable:
     for table, key in keys.items():
         own = all_hashes(table, key)
         hashes, firsts = np.unique(own, return_index=True)
-        is_new = ~np.isin(hashes, seen, assume_unique=True)
+        is_new = ~is_among(hashes, seen)
         if is_new.any():
             is_kept = np.zeros(len(own), bool)
             is_kept[firsts[is_new]] = True
@@ -94,6 +99,6 @@ def is_key(keys: Keys, may_lack: bool) -> bool:
         known = hashes if known is None else known
         if (hashes[1:] == hashes[:-1]).any():
             return False
-        if not (np.isin(hashes, known).any() if may_lack else np.array_equal(hashes, known)):
+        if not (is_among(hashes, known).any() if may_lack else np.array_equal(hashes, known)):
             return False
     return True

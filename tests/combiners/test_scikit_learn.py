@@ -2,6 +2,7 @@
 
 import binary
 import pytest
+import sklearn
 from sklearn.base import is_classifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -21,6 +22,8 @@ def expected_failures(model):
         reasons["check_estimators_nan_inf"] = "an infinite score is a valid one"
     if isinstance(model, fc.ClusterRegressor | fc.ClusterClassifier | fc.RidgeStackClassifier):
         reasons["check_sample_weight_equivalence_on_dense_data"] = "copies fall in several folds"
+    if is_classifier(model) and sklearn.__version__ == "1.6.0":
+        reasons["check_sample_weight_equivalence_on_dense_data"] = "its two fits get other labels"
     if isinstance(model, fc.AutoRegressor):
         reasons["check_fit2d_1sample"] = "the refusal speaks of rows, not of samples"
     if isinstance(model, fc.OnlineRegressor):
