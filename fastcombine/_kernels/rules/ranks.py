@@ -4,8 +4,8 @@ from ..language import INFINITY, LANES, Codes2, Ints2, Reals2, kernel
 from ..primitives import splat, store, where
 from ..rows.tile import GAPS, REFUSED, Rows, count_groups, load_scoring, tile_rows
 
-DIGIT_BITS = 11  # three digits cover a 32-bit word, and the counts stay in the level 1 cache
-N_DIGITS = 3
+DIGIT_BITS = 8  # the places that a pass writes to stay in the level 1 cache
+N_DIGITS = 4
 N_BUCKETS = 2**DIGIT_BITS
 ROW_BITS = 31  # an entry is a word of the key, then the row's number
 ROW_MASK, SIGN_BIT, WORD_MASK = 2**ROW_BITS - 1, 2**31, 2**32 - 1
