@@ -26,7 +26,7 @@ def row_of(result):
     workload, ours = WORKLOADS[name], times["numba"]
     speedup = min(time for who, time in times.items() if who.startswith("peer")) / ours
     cells = (
-        name.replace(" x ", " × ").replace(" against autogluon", ""),
+        re.sub(r" against \w+", "", name).replace(" x ", " × "),
         f"{digits(1e3 * ours)} ms",
         workload.peer,
         f"{digits(speedup)}×" if speedup >= workload.target else f"**{digits(speedup)}×**",

@@ -114,6 +114,7 @@ SUBJECTS = {
     ],
     "templates": [
         on_rows("template fit", CUBE, "NearestCentroid", 15),
+        on_rows("template fit against numpy", CUBE, "BLAS, and Newton's method", 2),
         on_rows("gaussian fit", MANY_CLASSES, "NumPy", 2),
         on_rows("euclidean predict", CUBE, "BLAS and argmax", 3),
         on_rows("euclidean predict", (100_000, 10, 100), "BLAS and argmax", 1),
