@@ -11,7 +11,7 @@ from .._inputs.block import Block
 from .._inputs.dataset import Scorer
 from .._inputs.problem import Problem
 from .._kernels.blends.blend import Mix, blend
-from .._summaries.base import Floats
+from .._summaries.base import Floats, padded
 from .alone import gaps_by_output
 from .output import blend_mode, output_into
 
@@ -84,8 +84,10 @@ class Blend:
         length = weights.shape[is_single]
         is_fresh = np.arange(length) >= (length - 1) // lanes * lanes
         if is_single:
-            parts = weights, weights * is_fresh, self.intercept.repeat(length)
-            return np.vstack(parts) if problem.is_regression else None
+            parts = np.zeros((3, padded(length)))
+            parts[0, :length], parts[1, :length] = weights, weights * is_fresh
+            parts[2] = self.intercept
+            return parts if problem.is_regression else None
         # Several numbers are summed without an anchor, which weights of both signs need.
         if length < lanes or (problem.is_regression and weights.min() < 0):
             return None

@@ -211,7 +211,10 @@ def columns_in_place(
     anchor_weight: float,
     out: Output,
 ) -> bool:
-    """The same for a few regressors, whose rows become the lanes without a stop in the tile."""
+    """The same for a few regressors, whose rows become the lanes without a stop in the tile.
+
+    The weights are padded with zeros, for the columns that a fetch takes from the next row.
+    """
     if count % LANES or start + count + 4 > rows.n_rows:  # a fetch may run on into later rows
         return False
     narrow, step, n_members = rows.runs[0, NARROW], rows.runs[0, ROW_STEP], rows.n_members
@@ -228,25 +231,26 @@ def columns_in_place(
             peak = highest_bits(peak, absolute(offset))
             store(out.values, (row, 0), fma(base, whole, offset) + intercept)
         return is_at(peak, largest_real())
+    first, second = splat(by_member[0, 0]), splat(by_member[0, 1])
+    third, fourth = splat(by_member[0, 2]), splat(by_member[0, 3])
     for row in range(start, start + count, LANES):
         address = rows.runs[0, ADDRESS] + row * step
         a, b, c, d = even_columns(address, step, 0, narrow)
         base = a if anchor == 0 else b if anchor == 1 else c if anchor == 2 else d
         if anchor > 3:
             base, _, _, _ = even_columns(address, step, anchor * size, narrow)
-        offset = splat(0)
-        for member in range(0, n_members, 4):
+        prefetch(address + PREFETCH_BYTES)
+        prefetch(address + PREFETCH_BYTES + 64)
+        offset = fma(b - base, second, (a - base) * first)
+        offset = fma(d - base, fourth, fma(c - base, third, offset))
+        for member in range(4, n_members, 4):
             prefetch(address + PREFETCH_BYTES + member * size * LANES)
             prefetch(address + PREFETCH_BYTES + member * size * LANES + 64)
-            if member > 0:
-                a, b, c, d = even_columns(address, step, member * size, narrow)
+            a, b, c, d = even_columns(address, step, member * size, narrow)
             offset = fma(a - base, by_member[0, member], offset)
-            if member + 1 < n_members:
-                offset = fma(b - base, by_member[0, member + 1], offset)
-            if member + 2 < n_members:
-                offset = fma(c - base, by_member[0, member + 2], offset)
-            if member + 3 < n_members:
-                offset = fma(d - base, by_member[0, member + 3], offset)
+            offset = fma(b - base, by_member[0, member + 1], offset)
+            offset = fma(c - base, by_member[0, member + 2], offset)
+            offset = fma(d - base, by_member[0, member + 3], offset)
         peak = highest_bits(peak, absolute(offset))
         store(out.values, (row, 0), fma(base, whole, offset) + intercept)
     return is_at(peak, largest_real())
