@@ -152,8 +152,9 @@ class OrderStatistic:
         even = np.full_like(weights, 0.5 ** len(weights).bit_length())  # whose sums are exact
         self.weights = ByPrecision(even if self.is_equal else weights)
         self.cuts = ByPrecision(np.floor(trim * np.arange(len(weights) + 1)))
-        self.network = sorting_network(len(weights))
-        self.plain_network = sorting_network(len(weights), rule == order_statistics.MEDIAN)
+        self.network = self.plain_network = sorting_network(len(weights))
+        if rule == order_statistics.MEDIAN:
+            self.plain_network = sorting_network(len(weights), middle_only=True)
 
     def __call__(self, block: Block, out: NDArray[Any]) -> None:
         schema, tile_rows = block.schema, block.tile_rows(at_least=8 * block.lanes)

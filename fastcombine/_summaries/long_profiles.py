@@ -1,4 +1,4 @@
-"""A short cut for methods that need one class of each member's many."""
+"""A short cut for methods that need only each member's vote among many classes."""
 
 from dataclasses import replace
 

@@ -1,6 +1,5 @@
 """Losses at given parameters, for the methods that read the rows several times."""
 
-import math
 import tempfile
 from dataclasses import replace
 from typing import Any
@@ -15,7 +14,6 @@ from .._inputs.problem import REGRESSION, Problem
 from .._inputs.schema import Schema
 from .._kernels.blends import greedy
 from .base import Floats, padded
-from .long_profiles import as_votes
 
 LOGARITHM_COST = 3
 
@@ -44,22 +42,15 @@ def true_class_supports(block: Block) -> list[Block]:
     schema, tile_rows = block.schema, block.tile_rows()
     # The spare room keeps the members' columns out of each other's cache sets.
     supports = np.zeros((schema.n_members, padded(block.n_rows, 32) + 16), block.precision)
-    if as_votes(block) is not block:  # which has checked every value, at the speed of memory
-        firsts = np.arange(0, schema.n_cells, schema.n_outputs)
-        cells = firsts[:, None] + block.target.T.astype(np.intp)
-        by_row = block.arrays[0].reshape(block.n_rows, math.prod(block.arrays[0].shape[1:]))
-        supports[:, : block.n_rows] = by_row[np.arange(block.n_rows), cells]
-        weights = block.weight if block.weight.size else np.ones(block.n_rows)
-    else:
-        weights = np.zeros(block.n_rows)
-        run(
-            greedy.true_class_supports,
-            block.job(tile_rows, schema.n_cells + 2 * schema.n_members),
-            rows=block.rows(tile_rows),
-            truth=block.truth(tile_rows),
-            supports=supports,
-            weights=weights,
-        )
+    weights = np.zeros(block.n_rows)
+    run(
+        greedy.true_class_supports,
+        block.job(tile_rows, schema.n_cells + 2 * schema.n_members),
+        rows=block.rows(tile_rows),
+        truth=block.truth(tile_rows),
+        supports=supports,
+        weights=weights,
+    )
     numbers = Schema(Problem(REGRESSION), "numbers", schema.n_members)
     kept = plain_block(numbers, supports[:, : block.n_rows].T, NO_TARGET, weights)
     if not weights.all():

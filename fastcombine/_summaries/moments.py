@@ -28,7 +28,9 @@ def products(deviations: Floats, weights: Floats, diagonal: bool) -> Floats:
     if diagonal:
         squares: Floats = (weighted * deviations).sum(axis=(0, -1))
         return squares[..., None, :]
-    if len(deviations) == 1 or deviations.shape[-1] >= deviations.shape[-2]:
+    if len(deviations) == 1:
+        return np.asarray(weighted[0] @ deviations[0].swapaxes(-1, -2))
+    if deviations.shape[-1] >= deviations.shape[-2]:  # each part's products are no larger than it
         return np.asarray((weighted @ deviations.swapaxes(-1, -2)).sum(axis=0))
     shape = *deviations.shape[1:-1], len(deviations) * deviations.shape[-1]
     left, right = (np.moveaxis(x, 0, -1).reshape(shape) for x in (weighted, deviations))

@@ -222,15 +222,7 @@ def columns_in_place(
     whole, intercept = splat(anchor_weight), splat(by_member[2, 0])
     if step == 2 * size and n_members == 2:
         weight = splat(by_member[0, 1 - anchor])
-        for row in range(start, start + count, LANES):
-            address = rows.runs[0, ADDRESS] + row * step
-            prefetch(address + PREFETCH_BYTES)
-            a, b = two_columns(address, step, narrow)
-            base, other = a if anchor == 0 else b, b if anchor == 0 else a
-            offset = (other - base) * weight
-            peak = highest_bits(peak, absolute(offset))
-            store(out.values, (row, 0), fma(base, whole, offset) + intercept)
-        return is_at(peak, largest_real())
+        return pair_in_place(rows, start, count, anchor, weight, whole, intercept, out)
     first, second = splat(by_member[0, 0]), splat(by_member[0, 1])
     third, fourth = splat(by_member[0, 2]), splat(by_member[0, 3])
     for row in range(start, start + count, LANES):
@@ -251,6 +243,28 @@ def columns_in_place(
             offset = fma(b - base, by_member[0, member + 1], offset)
             offset = fma(c - base, by_member[0, member + 2], offset)
             offset = fma(d - base, by_member[0, member + 3], offset)
+        peak = highest_bits(peak, absolute(offset))
+        store(out.values, (row, 0), fma(base, whole, offset) + intercept)
+    return is_at(peak, largest_real())
+
+
+def pair_in_place(
+    rows: Rows,
+    start: int,
+    count: int,
+    anchor: int,
+    other_weight: Vec,
+    whole: Vec,
+    intercept: Vec,
+    out: Output,
+) -> bool:
+    narrow, step, peak = rows.runs[0, NARROW], rows.runs[0, ROW_STEP], largest_real()
+    for row in range(start, start + count, LANES):
+        address = rows.runs[0, ADDRESS] + row * step
+        prefetch(address + PREFETCH_BYTES)
+        a, b = two_columns(address, step, narrow)
+        base, other = a if anchor == 0 else b, b if anchor == 0 else a
+        offset = (other - base) * other_weight
         peak = highest_bits(peak, absolute(offset))
         store(out.values, (row, 0), fma(base, whole, offset) + intercept)
     return is_at(peak, largest_real())
