@@ -31,8 +31,12 @@ class Task:
                 self.result = self.work(self.worker)
             except BaseException as error:
                 self.error = error
-            del self.work  # which holds the caller's arrays
             self.lock.release()
+
+    def finish(self) -> None:
+        """Wait for it, or call it off. It may stay in the queue, so it drops its arrays."""
+        self.lock.acquire()
+        self.work = lambda worker: 0
 
 
 class Pool:
@@ -83,7 +87,7 @@ def run_pooled(
 
 def wait_for(tasks: list[Task]) -> None:
     for task in tasks:
-        task.lock.acquire()
+        task.finish()
 
 
 def for_each(work: Callable[[int], object], count: int) -> None:

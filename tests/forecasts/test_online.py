@@ -294,6 +294,7 @@ def test_bad_levels(levels, message):
 
 
 def test_memory_does_not_grow_with_the_rows():
+    fc.OnlineRegressor("mlpol").fit([[1.0, 2.0]], [1.5])  # imports would swell the first peak
     peaks = []
     for n_rows in 100_000, 400_000:
         P, y = fc.simulate.regression(n_rows, [0.5] * 4, random_state=0)
